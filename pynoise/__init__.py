@@ -1,20 +1,22 @@
 """A small-vocabulary speech recogniser that keeps working in noise."""
 
 from pynoise import core
-from pynoise.arrays import Floats
 from pynoise.audio import read_audio
-from pynoise.contracts import Compensation, Decode, FrontEnd, Preparable, Topology, Trainable
+from pynoise.contracts import Compensation, Decode, Preparable, Topology, Trainable
+from pynoise.contracts.examples import Example, TrainingSet
+from pynoise.contracts.hypothesis import Hypothesis
+from pynoise.contracts.scene import Noise, Scene
 from pynoise.core import Cepstra
+from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance, read_corpus
 from pynoise.errors import AudioError, CorpusError, GrammarError, ModelError, PluginError, PynoiseError
 from pynoise.grammar import parse_grammar, read_grammar
+from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE, Analysis, Bank, Condition, Lexicon, Model
-from pynoise.network import Arc, Network
+from pynoise.model.front_end import FrontEnd
 from pynoise.plugin_system.hooks import hookimpl
 from pynoise.recognition.recognizer import SAMPLE, Recognizer
-from pynoise.recognition.results import Alternative, Hypothesis, Result, Word
-from pynoise.scene import Noise, Scene
-from pynoise.training.examples import Example, TrainingSet
+from pynoise.results import Alternative, Result, Word
 from pynoise.training.recipe import train
 
 __all__ = [

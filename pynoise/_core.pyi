@@ -1,9 +1,12 @@
 from collections.abc import Sequence
 from typing import Self, TypeAlias, final
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from pynoise.arrays import Doubles, Floats, Indices
+_Floats: TypeAlias = NDArray[np.float32]
+_Doubles: TypeAlias = NDArray[np.float64]
+_Indices: TypeAlias = NDArray[np.int64]
 
 __all__ = [
     "Cepstra",
@@ -46,17 +49,18 @@ class FilterBank:
         deltas: int,
         delta_reach: int = 2,
         projection: ArrayLike | None = None,
+        hann: bool = False,
     ) -> Self: ...
-    def extract(self, samples: ArrayLike) -> Floats:
+    def extract(self, samples: ArrayLike) -> _Floats:
         """(frames, dimension), one frame for each whole window."""
 
-def clean(samples: ArrayLike, shortest: int) -> tuple[Floats, list[tuple[int, int]]]:
+def clean(samples: ArrayLike, shortest: int) -> tuple[_Floats, list[tuple[int, int]]]:
     """Remove flat runs of `shortest` samples or more, and the mean. Cuts are (position, samples removed)."""
 
 def levels(samples: ArrayLike, block: int) -> tuple[float, float]:
     """The powers of the active speech and of the noise, in dB of full scale."""
 
-def quiet_moments(features: ArrayLike, loudness: ArrayLike, share: float) -> tuple[Floats, Floats]:
+def quiet_moments(features: ArrayLike, loudness: ArrayLike, share: float) -> tuple[_Floats, _Floats]:
     """The mean and variance of the quietest frames, by the sum of their first features times `loudness`."""
 
 @final
@@ -67,19 +71,19 @@ class Mixtures:
         cls, means: ArrayLike, variances: ArrayLike, weights: ArrayLike, states: ArrayLike
     ) -> Self: ...
     @property
-    def means(self) -> Floats: ...
+    def means(self) -> _Floats: ...
     @property
-    def variances(self) -> Floats: ...
+    def variances(self) -> _Floats: ...
     @property
-    def weights(self) -> Floats: ...
+    def weights(self) -> _Floats: ...
     @property
-    def states(self) -> Indices: ...
+    def states(self) -> _Indices: ...
     @property
     def dimension(self) -> int: ...
     @property
     def state_count(self) -> int: ...
     def __len__(self) -> int: ...
-    def __getnewargs__(self) -> tuple[Floats, Floats, Floats, Indices]: ...
+    def __getnewargs__(self) -> tuple[_Floats, _Floats, _Floats, _Indices]: ...
 
 def simd_paths() -> list[str]:
     """The instruction sets that this processor can run, fastest first."""
@@ -92,7 +96,7 @@ def score(
     step: int = 1,
     jobs: int = 1,
     simd: str | None = None,
-) -> Floats:
+) -> _Floats:
     """Log likelihoods, (frames, the states of each model in turn). Columns not `wanted` are -1e30.
 
     Only every `step`th frame is scored, and its row repeated.
@@ -103,11 +107,11 @@ class Statistics:
     """What each Gaussian saw: Σγ, Σγ(x − mean) and Σγ(x − mean)²."""
 
     @property
-    def occupancy(self) -> Doubles: ...
+    def occupancy(self) -> _Doubles: ...
     @property
-    def residuals(self) -> Doubles: ...
+    def residuals(self) -> _Doubles: ...
     @property
-    def squared_residuals(self) -> Doubles: ...
+    def squared_residuals(self) -> _Doubles: ...
 
 def statistics(model: Mixtures, features: ArrayLike, states: ArrayLike) -> Statistics:
     """The statistics of an alignment that gives each frame's state."""
@@ -137,7 +141,7 @@ class Graph:
     ) -> list[Path]:
         """Up to `count` paths, best first, that differ in more than their `ignored` words."""
 
-    def posteriors(self, scores: ArrayLike) -> tuple[float, Floats] | None:
+    def posteriors(self, scores: ArrayLike) -> tuple[float, _Floats] | None:
         """The log likelihood of all paths and each score's posterior, or None if no path fits."""
 
 @final
@@ -149,16 +153,16 @@ class Path:
         """(arc, first frame, frame after the last) for every arc taken, empty ones too."""
 
     @property
-    def models(self) -> Indices:
+    def models(self) -> _Indices:
         """Each frame's model."""
 
     @property
-    def states(self) -> Indices:
+    def states(self) -> _Indices:
         """Each frame's state within its model."""
 
 def baum_welch(
     model: Mixtures, features: Sequence[ArrayLike], graphs: Sequence[Graph], *, jobs: int = 1
-) -> tuple[Statistics, Doubles, Doubles]:
+) -> tuple[Statistics, _Doubles, _Doubles]:
     """Statistics, expected moves (states, 3), and each utterance's log likelihood (-inf if no path fits)."""
 
 @final
@@ -174,15 +178,15 @@ class Cepstra:
         """The number of static features."""
 
     @property
-    def forward(self) -> Floats: ...
+    def forward(self) -> _Floats: ...
     @property
-    def inverse(self) -> Floats:
+    def inverse(self) -> _Floats:
         """The pseudo-inverse, (bands, cepstra)."""
 
-    def gain(self, decibels: float) -> Floats:
+    def gain(self, decibels: float) -> _Floats:
         """What a change of level adds to the static features."""
 
-    def __getnewargs__(self) -> tuple[Floats]: ...
+    def __getnewargs__(self) -> tuple[_Floats]: ...
 
 @final
 class Environment:
@@ -192,11 +196,11 @@ class Environment:
         cls, noise_mean: ArrayLike, noise_variance: ArrayLike, channel: ArrayLike | None = None
     ) -> Self: ...
     @property
-    def noise_mean(self) -> Floats: ...
+    def noise_mean(self) -> _Floats: ...
     @property
-    def noise_variance(self) -> Floats: ...
+    def noise_variance(self) -> _Floats: ...
     @property
-    def channel(self) -> Floats: ...
+    def channel(self) -> _Floats: ...
 
 def pmc(
     model: Mixtures,
@@ -227,7 +231,7 @@ class Vts:
         """Gauss-Newton steps on noise and channel. `model` is the clean one; the prior is the channel's."""
 
 # Occupancy (G); the mean's slope (G, D) and curvature (G, orders, N, N); the log variance's two (G, D).
-_Gradients: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats]
+_Gradients: TypeAlias = tuple[_Floats, _Floats, _Floats, _Floats, _Floats]
 
 def adapt(
     vts: Vts,
@@ -245,7 +249,7 @@ def adapt(
 @final
 class Voicing:
     def __new__(cls, sample_rate: float) -> Self: ...
-    def measure(self, samples: ArrayLike) -> Floats:
+    def measure(self, samples: ArrayLike) -> _Floats:
         """A row for each 25 ms: the periodicity, the steadiness of the pitch, and the level in dB."""
 
 def evidence(
@@ -256,7 +260,7 @@ def evidence(
     filler: int | None,
     sound: ArrayLike,
     context: Sequence[float] = ...,
-) -> tuple[Floats, Floats]:
+) -> tuple[_Floats, _Floats]:
     """A row of measures for each word of `path`, and one for the utterance. Each ends with `context`.
 
     `hmms` are those of the path's graph. `silence` and `filler` are word numbers.

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import pynoise
-from pynoise.scoring import score
+from pynoise.corpus.scoring import score
 
 FORMS = {
     "as recorded": "OUT",

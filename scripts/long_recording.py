@@ -14,8 +14,8 @@ import numpy as np
 import pynoise
 from pynoise import Floats
 from pynoise.audio import resample
+from pynoise.corpus.scoring import score
 from pynoise.experiments.snr import active_power
-from pynoise.scoring import score
 
 RATE = 8000
 SPEECH_DB = -26

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pynoise
+from pynoise.corpus.scoring import score
 from pynoise.experiments import plots
-from pynoise.scoring import score
 
 
 def main(test: str, image: str, *systems: str) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import scipy.stats
 
 import pynoise
-from pynoise.scoring import align_words
+from pynoise.corpus.scoring import align_words
 
 CLIP_SECONDS = 3
 BINS = 10

@@ -13,9 +13,9 @@ from pynoise.cli.terminal import jobs_option, protecting_inputs, text_output
 from pynoise.corpus import Utterance, read_corpus
 from pynoise.errors import AudioError, CorpusError, GrammarError, PynoiseError
 from pynoise.files import safe_filename
-from pynoise.jobs import job_count, map_on_threads
+from pynoise.parallel.jobs import job_count, map_on_threads
 from pynoise.recognition.recognizer import Recognizer
-from pynoise.recognition.results import Result
+from pynoise.results import Result
 
 _FORMATS = ("ctm", "jsonl", "textgrid")
 

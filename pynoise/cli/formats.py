@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 import msgspec
 
 from pynoise.corpus import write_table
-from pynoise.recognition.results import Result
+from pynoise.results import Result
 
 
 class Row(NamedTuple):

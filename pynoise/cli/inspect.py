@@ -5,8 +5,8 @@ import msgspec
 
 from pynoise.cli.options import words_option
 from pynoise.grammar import is_grammar, read_grammar, to_dot
+from pynoise.grammar.network import Network
 from pynoise.model import Bank
-from pynoise.network import Network
 from pynoise.recognition.recognizer import BUNDLED_MODEL
 
 

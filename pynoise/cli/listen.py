@@ -6,8 +6,7 @@ from typing import Any, cast
 
 import click
 
-from pynoise import live
-from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE, live
 from pynoise.cli import options
 from pynoise.cli.formats import json_line
 from pynoise.recognition.recognizer import Recognizer

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from pynoise import defaults
+from pynoise.files.text import split_words
 from pynoise.recognition.recognizer import MAX_NBEST
-from pynoise.text import split_words
 
 
 def _parse_words(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:

@@ -9,7 +9,7 @@ from pynoise.cli.formats import Row
 from pynoise.cli.terminal import progress_bar
 from pynoise.corpus import Utterance
 from pynoise.errors import PynoiseError
-from pynoise.recognition.results import Result
+from pynoise.results import Result
 
 
 @contextmanager

@@ -6,8 +6,8 @@ import click
 
 from pynoise.cli.options import same_option
 from pynoise.corpus import read_transcripts
+from pynoise.corpus.scoring import Errors, score
 from pynoise.errors import CorpusError
-from pynoise.scoring import Errors, score
 
 _CONFUSIONS_SHOWN = 10
 

@@ -11,7 +11,7 @@ from typing import TextIO
 import click
 
 from pynoise.files import StrPath, atomic_write, first_bytes, input_guard
-from pynoise.jobs import Progress, no_progress
+from pynoise.parallel.jobs import Progress, no_progress
 
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Threads to use.  [default: all cores]"

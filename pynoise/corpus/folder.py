@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pynoise.corpus.problems import Problems
 from pynoise.corpus.utterance import Entry, Utterance, id_from_name, normalise_text
 from pynoise.errors import CorpusError
-from pynoise.text import read_text
+from pynoise.files.text import read_text
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist"),

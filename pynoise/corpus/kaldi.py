@@ -8,7 +8,7 @@ from pynoise.corpus.problems import Problems
 from pynoise.corpus.table import lines_of
 from pynoise.corpus.utterance import Entry, Utterance, composed, locate_audio, normalise_text, parse_span
 from pynoise.errors import CorpusError
-from pynoise.text import read_text
+from pynoise.files.text import read_text
 
 
 class _KeyedFile:

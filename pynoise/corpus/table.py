@@ -9,7 +9,7 @@ from typing import TextIO
 
 from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
-from pynoise.text import MAX_TEXT_BYTES, read_text
+from pynoise.files.text import MAX_TEXT_BYTES, read_text
 
 KNOWN_COLUMNS = frozenset({"id", "audio", "text", "speaker", "start", "end"})
 MAX_TITLE_LINES = 20

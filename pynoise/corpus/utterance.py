@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
-from pynoise.text import split_words
+from pynoise.files.text import split_words
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pynoise.arrays import Doubles
-from pynoise.scoring import Errors
+from pynoise.core.arrays import Doubles
+from pynoise.corpus.scoring import Errors
 
 CONFIDENCE = 95
 RESAMPLES = 2000

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from pynoise import defaults
 from pynoise.corpus import Corpus, Utterance
+from pynoise.corpus.scoring import score
 from pynoise.errors import AudioError, PynoiseError
 from pynoise.experiments.errors import ExperimentError
 from pynoise.experiments.methods import DEFAULT, Method
@@ -17,13 +18,12 @@ from pynoise.experiments.results import Evaluation, Run
 from pynoise.experiments.snr import CLEAN
 from pynoise.experiments.sources import repeated, transcribed
 from pynoise.files import StrPath
-from pynoise.jobs import Progress, no_progress, width_of
+from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition
-from pynoise.network import Network
+from pynoise.parallel.jobs import Progress, no_progress, width_of
 from pynoise.plugin_system.specs import suggest
 from pynoise.recognition.recognizer import BUNDLED_MODEL, Recognizer
-from pynoise.recognition.results import Result
-from pynoise.scoring import score
+from pynoise.results import Result
 
 _MAX_TRIALS = 64
 

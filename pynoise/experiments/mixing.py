@@ -14,15 +14,15 @@ from pathlib import Path
 
 import numpy as np
 
-from pynoise.arrays import Floats
 from pynoise.audio import read_audio, resample, write_audio
+from pynoise.core.arrays import Floats
 from pynoise.corpus import Corpus, Utterance, scan_inputs, write_table
 from pynoise.errors import AudioError
 from pynoise.experiments.errors import ExperimentError
 from pynoise.experiments.snr import CLEAN, Snr, active_power, noise_track
 from pynoise.experiments.sources import repeated, transcribed
 from pynoise.files import StrPath, atomic_write, safe_filename
-from pynoise.jobs import Progress, job_count, map_on_threads, no_progress
+from pynoise.parallel.jobs import Progress, job_count, map_on_threads, no_progress
 
 MANIFEST = "manifest.tsv"
 MIN_LEVEL = -60

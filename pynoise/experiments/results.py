@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from pynoise.corpus import Utterance
+from pynoise.corpus.scoring import Errors
 from pynoise.experiments import bootstrap
 from pynoise.experiments.bootstrap import Comparison
 from pynoise.experiments.mixing import source_of
 from pynoise.experiments.snr import CLEAN
 from pynoise.model import Condition
-from pynoise.scoring import Errors
 
 Where = Callable[[Condition], bool]
 

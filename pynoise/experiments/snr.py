@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pynoise.arrays import Doubles, Floats
+from pynoise.core.arrays import Doubles, Floats
 from pynoise.experiments.errors import ExperimentError
 
 MAX_SNR = 100

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from pynoise.network import Arc, Network
+from pynoise.grammar.network import Arc, Network
 
 _PLAIN_EMPTY = Arc(0, 0, None)[2:]
 

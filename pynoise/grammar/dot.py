@@ -1,6 +1,6 @@
 """Draws a network in Graphviz's DOT."""
 
-from pynoise.network import Network
+from pynoise.grammar.network import Network
 
 # Graphviz reads backslash sequences and HTML entities even inside quotes.
 _ESCAPES = {**dict.fromkeys(range(32), " "), **str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})}

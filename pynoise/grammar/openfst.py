@@ -4,9 +4,9 @@ import functools
 import math
 
 from pynoise.errors import GrammarError
+from pynoise.files.text import split_words
+from pynoise.grammar.network import MAX_ARCS, MAX_NODES, MAX_WEIGHT, Arc, Network
 from pynoise.grammar.source import Source
-from pynoise.network import MAX_ARCS, MAX_NODES, MAX_WEIGHT, Arc, Network
-from pynoise.text import split_words
 
 _EMPTY_LABELS = ("<eps>", "<epsilon>")
 

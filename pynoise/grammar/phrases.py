@@ -3,8 +3,8 @@
 import re
 
 from pynoise.errors import GrammarError
+from pynoise.grammar.network import Network
 from pynoise.grammar.source import Source
-from pynoise.network import Network
 
 # Taken as punctuation, these would silently give another language than their writer meant.
 _OPERATOR = r"(?m)^(?![ \t]*+#)[^|*+=()\[\]{}\n]*+([^\n])"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pynoise.errors import GrammarError
 from pynoise.files import StrPath
+from pynoise.grammar.network import Network
 from pynoise.grammar.openfst import compile_acceptor
 from pynoise.grammar.phrases import compile_phrases
 from pynoise.grammar.source import Source
-from pynoise.network import Network
 
 _JSGF, _OPENFST, _PHRASES = "JSGF", "an OpenFst acceptor", "a list of phrases"
 _SUFFIXES = {

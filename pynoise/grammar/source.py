@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pynoise.errors import CorpusError, GrammarError
-from pynoise.text import read_text
+from pynoise.files.text import read_text
 
 MAX_BYTES = 2 * 2**20
 

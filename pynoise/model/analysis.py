@@ -3,10 +3,10 @@
 import numpy as np
 
 from pynoise import core
-from pynoise.arrays import Floats, frozen
-from pynoise.contracts import FrontEnd
 from pynoise.core import Cepstra
+from pynoise.core.arrays import Floats, frozen
 from pynoise.errors import PluginError
+from pynoise.model.front_end import FrontEnd
 from pynoise.plugin_system import registry, specs
 
 _BLOCK_SECONDS = 0.02

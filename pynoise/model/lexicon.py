@@ -6,9 +6,9 @@ from itertools import accumulate
 from numpy.typing import ArrayLike
 
 from pynoise import core
-from pynoise.arrays import frozen
+from pynoise.core.arrays import frozen
 from pynoise.errors import GrammarError
-from pynoise.network import Network
+from pynoise.grammar.network import Network
 
 SILENCE = "<sil>"
 FILLER = "<unk>"

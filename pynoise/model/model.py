@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pynoise import core
-from pynoise.arrays import Floats, Indices
+from pynoise.core.arrays import Floats, Indices
 from pynoise.corpus import Utterance
 from pynoise.errors import CorpusError
 from pynoise.model.analysis import Analysis

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from pynoise import core
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from pynoise.confidence.judge import Judge
 from pynoise.errors import ModelError, PluginError
 from pynoise.model.analysis import Analysis
-from pynoise.model.judge import Judge
 from pynoise.model.lexicon import Lexicon
 from pynoise.model.model import Condition, Model
 

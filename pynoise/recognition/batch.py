@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pynoise.corpus import Utterance
-from pynoise.jobs import SLOW_SOURCE_SECONDS, in_order, map_on_threads, width_of
+from pynoise.parallel.jobs import SLOW_SOURCE_SECONDS, in_order, map_on_threads, width_of
 from pynoise.recognition.outcomes import Outcome, Recognizes, attempt, attempt_each
 from pynoise.recognition.workers import Courier
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pynoise.arrays import Floats
 from pynoise.audio import MAX_SAMPLE_RATE, as_mono
+from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError
 
 _MOST_USUAL_CHANNELS = 8

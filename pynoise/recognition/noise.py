@@ -8,11 +8,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pynoise.audio import AudioFile, as_mono, resample
+from pynoise.contracts.scene import Noise
 from pynoise.errors import AudioError
 from pynoise.files import StrPath
 from pynoise.model import Analysis
 from pynoise.recognition.inputs import check_rate
-from pynoise.scene import Noise
 
 Recording = StrPath | tuple[ArrayLike, int]
 """A file, or samples with their rate."""

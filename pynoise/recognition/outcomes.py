@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 from pynoise.errors import AudioError
-from pynoise.recognition.results import Result
+from pynoise.results import Result
 
 Outcome = Result | AudioError
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pynoise.arrays import Floats
+from pynoise.confidence.judge import Judge
 from pynoise.contracts import Compensation, Preparable
+from pynoise.contracts.scene import Noise, Scene
+from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
 from pynoise.model import Bank, Condition
-from pynoise.model.judge import Judge
 from pynoise.plugin_system import registry
-from pynoise.recognition.results import Result, Word
 from pynoise.recognition.search import NO_PATH, Evidence, Search
-from pynoise.scene import Noise, Scene
+from pynoise.results import Result, Word
 
 # A word's edge this close to a cut is taken to lie on its own side of the cut.
 _EDGE_SECONDS = 0.06

@@ -10,25 +10,25 @@ from typing import Literal, overload
 from numpy.typing import ArrayLike
 
 from pynoise import defaults
-from pynoise.arrays import Floats
 from pynoise.audio import AudioFile, as_mono, resample
 from pynoise.contracts import Compensation, Preparable, Topology
+from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError, GrammarError, ModelError, PluginError
 from pynoise.files import StrPath
+from pynoise.files.text import split_words
 from pynoise.grammar import read_grammar
-from pynoise.jobs import job_count
+from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition
-from pynoise.network import Network
+from pynoise.parallel.jobs import job_count
 from pynoise.recognition.batch import recognize_in_order
 from pynoise.recognition.inputs import check_rate, even_blocks
 from pynoise.recognition.noise import Recording, load_noise
 from pynoise.recognition.outcomes import raising
 from pynoise.recognition.pipeline import Pipeline, Wishes
-from pynoise.recognition.results import Result
 from pynoise.recognition.search import Search
 from pynoise.recognition.stream import BLOCK_SECONDS, Cutter
-from pynoise.text import split_words
+from pynoise.results import Result
 
 BUNDLED_MODEL = Path(__file__).parent.parent / "data" / "digits.model"
 SAMPLE = BUNDLED_MODEL.with_name("sample.wav")

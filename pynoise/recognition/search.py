@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pynoise import core
-from pynoise.arrays import Floats
 from pynoise.contracts import Topology
+from pynoise.contracts.hypothesis import Hypothesis
+from pynoise.contracts.scene import Scene
+from pynoise.core.arrays import Floats
 from pynoise.errors import GrammarError, PluginError
+from pynoise.grammar.network import Network
 from pynoise.model import FILLER, SILENCE, Bank, Condition
-from pynoise.network import Network
 from pynoise.plugin_system import registry
-from pynoise.recognition.results import Alternative, Hypothesis, Result, Word
-from pynoise.scene import Scene
+from pynoise.results import Alternative, Result, Word
 
 # Up to this size an exact search costs less than scoring does.
 _MOST_ARCS_WITHOUT_BEAM = 2000

@@ -9,11 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from pynoise.arrays import Floats
+from pynoise.contracts.scene import Noise
+from pynoise.core.arrays import Floats
 from pynoise.model import Condition
 from pynoise.recognition.pipeline import Pipeline, Wishes
-from pynoise.recognition.results import Result, Word
-from pynoise.scene import Noise
+from pynoise.results import Result, Word
 
 BLOCK_SECONDS = 0.05
 PAUSE_SECONDS = 0.55

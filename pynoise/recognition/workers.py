@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from pynoise.errors import PluginError
-from pynoise.jobs import run_on
+from pynoise.parallel.jobs import run_on
 from pynoise.recognition.outcomes import Outcome, Recognizes, attempt_each
 
 _TRIES_WITHOUT_MODEL = 4

@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pynoise import core, defaults
-from pynoise.arrays import Floats
-from pynoise.contracts import Compensation, FrontEnd, Preparable, Topology, Trainable
+from pynoise.contracts import Compensation, Preparable, Topology, Trainable
+from pynoise.contracts.scene import Scene
+from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
+from pynoise.grammar.network import Arc, Network
 from pynoise.model import SILENCE, Analysis, Bank, Condition, Lexicon
-from pynoise.network import Arc, Network
+from pynoise.model.front_end import FrontEnd
 from pynoise.plugin_system import registry
-from pynoise.scene import Scene
 from pynoise.testing.synthetic import decode, speak, synthetic_bank, synthetic_corpus, synthetic_scene
 
 _THREADS = 4

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from pynoise import core, defaults
-from pynoise.arrays import Doubles, Floats, frozen
+from pynoise.contracts.examples import Example, TrainingSet
+from pynoise.contracts.hypothesis import Hypothesis
+from pynoise.contracts.scene import Noise, Scene
+from pynoise.core.arrays import Doubles, Floats, frozen
 from pynoise.corpus import Utterance
+from pynoise.grammar.network import Network
 from pynoise.model import SILENCE, Analysis, Bank, Condition, Lexicon, Model
-from pynoise.network import Network
-from pynoise.recognition.results import Hypothesis
 from pynoise.recognition.search import Search
-from pynoise.scene import Noise, Scene
-from pynoise.training.examples import Example, TrainingSet
 
 TEXT = "up flat down"
 """What every synthetic recording says."""

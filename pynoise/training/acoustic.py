@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pynoise.arrays import Floats
 from pynoise.contracts import Trainable
+from pynoise.contracts.examples import TrainingSet
+from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
 from pynoise.model import FILLER, Bank, Lexicon, Model
 from pynoise.model.storage import Settings
 from pynoise.plugin_system import registry
 from pynoise.training import augmentation, baum_welch, flat_start, members
-from pynoise.training.examples import TrainingSet
 
 _PLAIN_GAUSSIANS = 8
 # Compensation costs as much as scoring, and more Gaussians than this gain little under it.

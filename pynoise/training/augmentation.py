@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pynoise.arrays import Floats
 from pynoise.audio import resample
+from pynoise.contracts.examples import Example, TrainingSet
+from pynoise.core.arrays import Floats
 from pynoise.model import FILLER
-from pynoise.training.examples import Example, TrainingSet
 from pynoise.training.noises import NoiseMaker
 
 # Played faster, a voice is also higher and comes from a shorter vocal tract.
@@ -47,7 +47,7 @@ def in_noise(
     """
     source = corpus.thinned(frames) if exactly else corpus
     copies = int(np.clip(round(frames / max(1, source.frames)), 1, _MOST_COPIES))
-    maker, lone = NoiseMaker(corpus, recordings), corpus.where(_is_lone_word).examples
+    maker, lone = NoiseMaker.of(corpus, recordings), corpus.where(_is_lone_word).examples
 
     def copy(number: int) -> Example:
         rng, example = np.random.default_rng([seed, number]), source.examples[number % len(source)]
@@ -65,7 +65,7 @@ def in_noise(
 
 def with_changes_of_noise(corpus: TrainingSet, recordings: Sequence[Floats], seed: int) -> list[Example]:
     """Each example with a stretch of another, mostly louder noise before or after it."""
-    maker = NoiseMaker(corpus, recordings)
+    maker = NoiseMaker.of(corpus, recordings)
 
     def copy(number: int) -> Example:
         rng, example = np.random.default_rng([seed, number, 2]), corpus.examples[number]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pynoise import core
-from pynoise.arrays import Doubles
+from pynoise.contracts.examples import TrainingSet
+from pynoise.core.arrays import Doubles
 from pynoise.model import FILLER, Lexicon, Model
-from pynoise.training.examples import TrainingSet
 
 SMOOTHING_FRAMES = 100.0
 """Each variance is estimated as if this many more frames had the pooled variance."""

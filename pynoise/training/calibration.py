@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pynoise.arrays import Floats
+from pynoise.confidence.fitting import fit_classifier
+from pynoise.confidence.judge import Classifier, Judge
+from pynoise.contracts.examples import Example, TrainingSet
+from pynoise.contracts.scene import Scene
+from pynoise.core.arrays import Floats
 from pynoise.model import FILLER
-from pynoise.model.judge import Classifier, Judge
 from pynoise.recognition.search import Evidence
-from pynoise.scene import Scene
 from pynoise.training.augmentation import with_changes_of_noise
-from pynoise.training.classifier import fit_classifier
-from pynoise.training.examples import Example, TrainingSet
 from pynoise.training.noises import NoiseMaker
 from pynoise.training.trials import Trial
 
@@ -94,7 +94,7 @@ def _other_speech(corpus: TrainingSet) -> list[Example]:
 
 def _sounds(corpus: TrainingSet, noises: Sequence[Floats], seed: int) -> list[Example]:
     """Noise and music alone."""
-    maker, template = NoiseMaker(corpus, noises), corpus.examples[0]
+    maker, template = NoiseMaker.of(corpus, noises), corpus.examples[0]
 
     def sound(number: int) -> Example:
         rng = np.random.default_rng([seed, number, 1])
@@ -108,7 +108,7 @@ def _sounds(corpus: TrainingSet, noises: Sequence[Floats], seed: int) -> list[Ex
 
 
 def _decode(trial: Trial, word_penalty: float, kind: Kind, examples: Sequence[Example]) -> list[_Outcome]:
-    from pynoise.scoring import align_words
+    from pynoise.corpus.scoring import align_words
 
     # A grammar may force words on any sound, so the judge must have seen forced words.
     pipeline = trial.pipeline(word_penalty, fewest_words=1)

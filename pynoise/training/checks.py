@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable, Sequence
 
 from pynoise.audio import AudioFile
+from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.corpus import Corpus, Utterance, gather_corpus
 from pynoise.errors import CorpusError
+from pynoise.files.text import split_words
 from pynoise.model import FILLER, SILENCE, Model
-from pynoise.text import split_words
 from pynoise.training import baum_welch
-from pynoise.training.examples import Example, TrainingSet
 
 MAX_UTTERANCE_SECONDS = 300
 MAX_VOCABULARY = 2000

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pynoise import core
-from pynoise.arrays import Floats
-from pynoise.jobs import map_on_threads
+from pynoise.contracts.examples import Example, TrainingSet, transcript_network
+from pynoise.core.arrays import Floats
 from pynoise.model import FILLER, SILENCE, Lexicon, Model
+from pynoise.parallel.jobs import map_on_threads
 from pynoise.training import baum_welch
-from pynoise.training.examples import Example, TrainingSet, transcript_network
 
 SILENCE_STATES = 3
 _SECONDS_PER_STATE = 0.021

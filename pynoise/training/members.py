@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from pynoise.contracts.examples import TrainingSet
 from pynoise.corpus import Utterance
 from pynoise.errors import CorpusError
-from pynoise.jobs import no_progress
 from pynoise.model import Condition, Model
+from pynoise.parallel.jobs import no_progress
 from pynoise.training import baum_welch
-from pynoise.training.examples import TrainingSet
 
 MAX_MEMBERS = 256
 _CANDIDATE_SIZES = (1, 2, 4, 8, 16)

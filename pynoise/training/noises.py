@@ -6,20 +6,23 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from pynoise.arrays import Floats
-from pynoise.training.examples import TrainingSet
+from pynoise.contracts.examples import TrainingSet
+from pynoise.core.arrays import Floats
 
 Reals = NDArray[np.floating]
 Kind = Callable[[int, Generator], Floats]
 
 
 class NoiseMaker:
-    def __init__(self, corpus: TrainingSet, recordings: Sequence[Floats]) -> None:
-        self._rate = corpus.analysis.sample_rate
-        self._voices = [
-            e.samples[::-1] / np.float32(10 ** (e.speech_level / 20)) for e in corpus.thinned(60_000)
-        ]
-        self._recordings = recordings
+    def __init__(self, sample_rate: int, voices: Sequence[Floats], recordings: Sequence[Floats]) -> None:
+        """`voices` are utterances at one level, from which babble is summed."""
+        self._rate, self._voices, self._recordings = sample_rate, voices, recordings
+
+    @classmethod
+    def of(cls, corpus: TrainingSet, recordings: Sequence[Floats]) -> "NoiseMaker":
+        """With the corpus's own voices, played backwards so that they say no word."""
+        voices = [e.samples[::-1] / np.float32(10 ** (e.speech_level / 20)) for e in corpus.thinned(60_000)]
+        return cls(corpus.analysis.sample_rate, voices, recordings)
 
     def background(self, length: int, level: float, rng: Generator) -> Floats:
         """Noise to put behind speech, at `level` dB of full scale."""

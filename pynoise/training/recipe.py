@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from pynoise import defaults
+from pynoise.contracts.examples import TrainingSet
 from pynoise.corpus import Corpus
-from pynoise.jobs import Progress, job_count, no_progress
 from pynoise.model import FILLER, Analysis, Bank, Model
+from pynoise.parallel.jobs import Progress, job_count, no_progress
 from pynoise.plugin_system import registry, specs
 from pynoise.recognition.noise import load_noise
 from pynoise.training import acoustic, checks, flat_start, members, trials
 from pynoise.training.acoustic import Plan
 from pynoise.training.calibration import calibrate
-from pynoise.training.examples import TrainingSet
 from pynoise.training.rehearsal import rehearse
 from pynoise.training.word_penalty import choose_word_penalty
 

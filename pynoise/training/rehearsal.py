@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pynoise import core, defaults
-from pynoise.arrays import Floats
 from pynoise.contracts import Trainable
+from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
 from pynoise.errors import PluginError
+from pynoise.files.text import split_words
+from pynoise.grammar.network import Network
 from pynoise.model import SILENCE, Analysis, Bank, Condition, Lexicon, Model
 from pynoise.model.analysis import MissingCepstraError
-from pynoise.network import Network
 from pynoise.plugin_system import registry
 from pynoise.recognition.pipeline import Pipeline, Wishes
 from pynoise.recognition.search import Search
-from pynoise.text import split_words
 
 
 def rehearse(

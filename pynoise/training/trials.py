@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pynoise import defaults
-from pynoise.arrays import Floats
+from pynoise.contracts.examples import TrainingSet
+from pynoise.core.arrays import Floats
+from pynoise.grammar.network import Network
 from pynoise.model import FILLER, Bank
-from pynoise.network import Network
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
 from pynoise.training import augmentation
-from pynoise.training.examples import TrainingSet
 
 # From about the heaviest noise in which anything can be recognised, to none that matters.
 _SNRS = (-1, 0, 1, 2, 4, 6, 9, 12, 16, 22, 30, 40, 60, 60)

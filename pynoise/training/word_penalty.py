@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pynoise import core
+from pynoise.contracts.examples import Example
+from pynoise.contracts.scene import Scene
+from pynoise.grammar.network import Network
 from pynoise.model import SILENCE
-from pynoise.network import Network
-from pynoise.scene import Scene
-from pynoise.training.examples import Example
 from pynoise.training.trials import Trial
 
 _CANDIDATES = np.array([0, 4, 8, 12, 16, 22, 30, 40, 55, 75, 100, 140, 200])
@@ -35,7 +35,7 @@ def choose_word_penalty(trials: Sequence[Trial]) -> float:
 
 def _errors(trial: Trial, start: float, frames: int) -> list[list[int]]:
     """Each example's errors under each candidate. Compensation is done once, under `start`."""
-    from pynoise.scoring import align_words
+    from pynoise.corpus.scoring import align_words
 
     pipeline, lexicon = trial.pipeline(start), trial.bank.lexicon
     networks = [Network.loop(lexicon.vocabulary, -p).with_pauses(SILENCE, p) for p in _CANDIDATES.tolist()]

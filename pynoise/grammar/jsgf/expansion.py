@@ -7,8 +7,8 @@ from pynoise.errors import GrammarError
 from pynoise.grammar.compaction import compacted
 from pynoise.grammar.jsgf.imports import Library
 from pynoise.grammar.jsgf.tree import Choice, Expansion, Grammar, Reference, Repeat, Rule, Series, Words
+from pynoise.grammar.network import MAX_ARCS, Network
 from pynoise.grammar.source import Source
-from pynoise.network import MAX_ARCS, Network
 
 MAX_RULE_DEPTH = 1000
 MAX_RULE_COPIES = 20_000

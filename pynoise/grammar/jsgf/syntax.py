@@ -8,6 +8,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from pynoise.errors import GrammarError
+from pynoise.files.text import split_words
 from pynoise.grammar.jsgf.tree import (
     NULL,
     VOID,
@@ -21,7 +22,6 @@ from pynoise.grammar.jsgf.tree import (
     Words,
 )
 from pynoise.grammar.source import Source
-from pynoise.text import split_words
 
 MAX_SYMBOLS = 40_000
 MAX_BRACKET_DEPTH = 100

@@ -10,7 +10,7 @@ pub struct FilterBank(features::FilterBank);
 #[pymethods]
 impl FilterBank {
     #[new]
-    #[pyo3(signature = (*, sample_rate, window, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach=2, projection=None))]
+    #[pyo3(signature = (*, sample_rate, window, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach=2, projection=None, hann=false))]
     #[expect(clippy::too_many_arguments, reason = "they are keyword arguments in Python")]
     fn new(
         sample_rate: f64,
@@ -23,9 +23,20 @@ impl FilterBank {
         deltas: usize,
         delta_reach: usize,
         projection: Option<&Object>,
+        hann: bool,
     ) -> Result<Self> {
-        let settings =
-            features::Settings { sample_rate, window, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach };
+        let settings = features::Settings {
+            sample_rate,
+            window,
+            hann,
+            step,
+            preemphasis,
+            bands,
+            low_hz,
+            high_hz,
+            deltas,
+            delta_reach,
+        };
         let projection = projection.map(|matrix| table("projection", matrix)).transpose()?;
         Ok(Self(features::FilterBank::new(settings, projection.as_ref().map(|matrix| matrix.matrix()).transpose()?)?))
     }

@@ -59,6 +59,7 @@ fn features(criterion: &mut Criterion) {
     let settings = Settings {
         sample_rate: 8000.0,
         window: 200,
+        hann: false,
         step: 80,
         preemphasis: 0.97,
         bands: BANDS,

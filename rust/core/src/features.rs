@@ -5,6 +5,7 @@ use std::sync::Arc;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use crate::error::ensure_finite;
+use crate::signal::sum;
 use crate::simd::{Simd, WIDTH, splat, transform, zeros};
 use crate::{Matrix, Result, dispatch, ensure};
 
@@ -15,8 +16,11 @@ const LONGEST_WINDOW: usize = 1 << 16;
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub sample_rate: f64,
-    /// The length of the Hamming window, in samples.
+    /// The length of the window, in samples.
     pub window: usize,
+    /// A Hann window on each frame less its mean, in place of a Hamming window. It leaks far less into
+    /// distant bands, so the bands that narrow-band audio lacks stay empty.
+    pub hann: bool,
     /// The samples from one frame to the next.
     pub step: usize,
     pub preemphasis: f32,
@@ -46,7 +50,8 @@ pub struct FilterBank {
 
 impl FilterBank {
     pub fn new(settings: Settings, projection: Option<Matrix>) -> Result<Self> {
-        let Settings { sample_rate, window, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach } = settings;
+        let Settings { sample_rate, window, hann, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach } =
+            settings;
         ensure!((2..=LONGEST_WINDOW).contains(&window), "window must be from 2 to {LONGEST_WINDOW} samples");
         ensure!((1..=LONGEST_WINDOW).contains(&step), "step must be from 1 to {LONGEST_WINDOW} samples");
         ensure!((0.0..=1.0).contains(&preemphasis), "preemphasis must be from 0 to 1");
@@ -74,10 +79,12 @@ impl FilterBank {
         };
         let triangles: Vec<_> = (0..bands).filter_map(triangle).collect();
         ensure!(triangles.len() == bands, "bands must be fewer: some of the {bands} fall between the window's bins");
-        let hamming = |n: usize| 0.54 - 0.46 * (std::f64::consts::TAU * n as f64 / (window - 1) as f64).cos();
+        let pedestal = if hann { 0.5 } else { 0.54 };
+        let taper =
+            |n: usize| pedestal - (1.0 - pedestal) * (std::f64::consts::TAU * n as f64 / (window - 1) as f64).cos();
         Ok(Self {
             settings,
-            window: (0..window).map(|n| hamming(n) as f32).collect(),
+            window: (0..window).map(|n| taper(n) as f32).collect(),
             fft: RealFftPlanner::new().plan_fft_forward(size),
             bands: triangles,
             projection: projection.map(|matrix| matrix.values().to_vec()),
@@ -144,11 +151,12 @@ impl FilterBank {
     #[inline(always)]
     fn shape(&self, frame: &[f32], input: &mut [f32]) {
         let factor = self.settings.preemphasis;
-        input[0] = frame[0] * (1.0 - factor) * self.window[0];
+        let offset = if self.settings.hann { sum(frame, |x| x) / frame.len() as f32 * (1.0 - factor) } else { 0.0 };
+        input[0] = (frame[0] * (1.0 - factor) - offset) * self.window[0];
         for (((target, now), before), weight) in
             input[1..].iter_mut().zip(&frame[1..]).zip(frame).zip(&self.window[1..])
         {
-            *target = (now - factor * before) * weight;
+            *target = (now - factor * before - offset) * weight;
         }
         input[frame.len()..].fill(0.0);
     }

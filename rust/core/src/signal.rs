@@ -42,7 +42,8 @@ pub fn clean(samples: &[f32], shortest: usize) -> Result<Cleaned> {
 }
 
 /// Eight running sums, so that the loop is vectorised.
-fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+#[inline(always)]
+pub(crate) fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     let (chunks, rest) = values.as_chunks::<8>();
     let mut totals = [0.0; 8];
     for chunk in chunks {

@@ -1,0 +1,44 @@
+"""Fits the judge's small networks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pynoise.confidence.judge import Classifier
+from pynoise.core.arrays import Doubles, Floats
+
+_HIDDEN = 12
+_PRIOR_PRECISION = 8.0
+_STEPS = 300
+_LEARNING_RATE = 0.02
+
+
+def fit_classifier(rows: Floats, labels: NDArray[np.bool_], weights: Doubles) -> Classifier:
+    """Weighted cross-entropy under a Gaussian prior on the weights, by Adam from a seeded start."""
+    centre, spread = rows.mean(axis=0), rows.std(axis=0) + np.float32(0.05)
+    inputs = np.column_stack([(rows - centre) / spread, np.ones(len(rows), np.float32)])
+    # Soft targets keep the odds finite when every label agrees.
+    targets = ((labels * len(rows) + 1) / (len(rows) + 2)).astype(np.float32)
+    shares, decay = (weights / weights.sum()).astype(np.float32), _PRIOR_PRECISION / weights.sum()
+    rng = np.random.default_rng(0)
+    hidden = 0.1 * rng.standard_normal((inputs.shape[1], _HIDDEN), np.float32)
+    output = 0.1 * rng.standard_normal(_HIDDEN + 1, np.float32)
+    moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in (hidden, output)]
+    for step in range(1, _STEPS + 1):
+        active = np.tanh(inputs @ hidden)
+        errors = shares * (0.5 + 0.5 * np.tanh((active @ output[:-1] + output[-1]) / 2) - targets)
+        slopes = (
+            inputs.T @ (np.outer(errors, output[:-1]) * (1 - active**2)) + decay * hidden,
+            np.append((errors[:, None] * active).sum(axis=0) + decay / 4 * output[:-1], errors.sum()),
+        )
+        for layer, slope, (mean, square) in zip((hidden, output), slopes, moments, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            rate = _LEARNING_RATE * min(1, 3 * (1 - step / _STEPS))
+            layer -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    # The standardisation is folded into the first layer.
+    hidden[:-1] /= spread[:, None]
+    hidden[-1] -= centre @ hidden[:-1]
+    return Classifier(
+        tuple(map(tuple, hidden.astype(float).round(5).tolist())),
+        tuple(output.astype(float).round(5).tolist()),
+    )

@@ -1,0 +1,165 @@
+"""Training data in memory."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from pynoise import core
+from pynoise.audio import read_audio, resample
+from pynoise.core.arrays import Floats
+from pynoise.corpus import Utterance
+from pynoise.errors import AudioError, CorpusError
+from pynoise.files.text import split_words
+from pynoise.grammar.network import Arc, Network
+from pynoise.model import FILLER, SILENCE, Analysis, Condition, Lexicon
+from pynoise.parallel.jobs import Progress, map_on_threads, no_progress
+
+# The core cannot be interrupted, so each call gets less than a second's work.
+_BATCH_FRAMES = 50_000
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    utterance: Utterance
+    words: tuple[str, ...]
+    samples: Floats
+    features: Floats
+    speech_level: float
+    """In dB of full scale, as is `noise_level`."""
+    noise_level: float
+    member: str = ""
+    """The name of the bank's member that it trains."""
+
+    @classmethod
+    def analyse(
+        cls, utterance: Utterance, samples: Floats, analysis: Analysis, member: str = ""
+    ) -> "Example":
+        words = tuple(word for word in split_words(utterance.text or "") if word != SILENCE)
+        samples, _ = analysis.clean(samples)
+        return cls(utterance, words, samples, analysis.extract(samples), *analysis.levels(samples), member)
+
+    def with_samples(self, samples: Floats, analysis: Analysis) -> "Example":
+        return replace(Example.analyse(self.utterance, samples, analysis, self.member), words=self.words)
+
+    @property
+    def snr(self) -> float:
+        return self.speech_level - self.noise_level
+
+
+def transcript_network(words: Sequence[str]) -> Network:
+    """The words with optional silence around each. A filler may stand for several words."""
+    arcs = [
+        *Network.sequence(words).arcs,
+        *(Arc(n, n, FILLER) for n, word in enumerate(words, 1) if word == FILLER),
+    ]
+    return Network(arcs, [0], [len(words)]).with_pauses(SILENCE)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    examples: tuple[Example, ...]
+    analysis: Analysis
+    jobs: int = 1
+    progress: Progress = no_progress
+
+    @classmethod
+    def load(
+        cls,
+        utterances: Sequence[Utterance],
+        analysis: Analysis,
+        jobs: int = 1,
+        progress: Progress = no_progress,
+        member_of: Callable[[Utterance], str] = lambda utterance: "",
+    ) -> "TrainingSet":
+        def read(utterance: Utterance) -> Example | AudioError:
+            try:
+                samples, rate = read_audio(utterance.audio, utterance.start, utterance.end)
+            except AudioError as error:
+                return error
+            return Example.analyse(
+                utterance, resample(samples, rate, analysis.sample_rate), analysis, member_of(utterance)
+            )
+
+        empty = cls((), analysis, jobs, progress)
+        outcomes = empty.map("reading", read, utterances)
+        if broken := [str(outcome) for outcome in outcomes if isinstance(outcome, AudioError)]:
+            raise CorpusError("\n".join(broken))
+        return empty.with_examples(outcome for outcome in outcomes if isinstance(outcome, Example))
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    @property
+    def frames(self) -> int:
+        return sum(len(example.features) for example in self)
+
+    @property
+    def words(self) -> set[str]:
+        return {word for example in self for word in example.words}
+
+    @property
+    def speech_level(self) -> float | None:
+        levels = [example.speech_level for example in self if example.words]
+        return float(np.median(levels)) if levels else None
+
+    def with_examples(self, examples: Iterable[Example]) -> "TrainingSet":
+        return replace(self, examples=tuple(examples))
+
+    def where(self, keep: Callable[[Example], bool]) -> "TrainingSet":
+        return self.with_examples(filter(keep, self))
+
+    def of(self, condition: Condition) -> "TrainingSet":
+        """The examples of one member of the bank."""
+        return self.where(lambda example: example.member == condition.name)
+
+    def thinned(self, most_frames: int) -> "TrainingSet":
+        """An evenly spread part of about `most_frames` frames."""
+        share = most_frames / max(1, self.frames)
+        # Multiples of the golden ratio fall in step with no pattern in the corpus's order.
+        return self.with_examples(example for n, example in enumerate(self) if n * 0.6180339887 % 1 < share)
+
+    def split(self, fold: int, folds: int) -> tuple["TrainingSet", "TrainingSet"]:
+        """The examples to train on, and one fold of other speakers or, failing that, of other takes."""
+        speakers = sorted({example.utterance.speaker or "" for example in self})
+        if len(speakers) >= 2 * folds:
+            places = {speaker: place for place, speaker in enumerate(speakers)}
+            numbers = [places[example.utterance.speaker or ""] for example in self]
+        else:
+            # Neighbours in a folder tend to share a speaker, so each transcript's takes are cut into runs.
+            takes, seen, numbers = Counter(example.words for example in self), Counter[tuple[str, ...]](), []
+            shifts = {words: shift for shift, words in enumerate(takes)}
+            for example in self:
+                numbers.append(shifts[example.words] + seen[example.words] * folds // takes[example.words])
+                seen[example.words] += 1
+        held_out = {example for example, number in zip(self, numbers, strict=True) if number % folds == fold}
+        return self.where(lambda example: example not in held_out), self.where(held_out.__contains__)
+
+    def graphs(self, lexicon: Lexicon) -> list[core.Graph]:
+        """The paths that each example's transcript allows."""
+        graphs = {words: lexicon.compile(transcript_network(words)) for words in {e.words for e in self}}
+        return [graphs[example.words] for example in self]
+
+    def batches(self) -> Iterator[slice]:
+        """Runs of examples that the core gets through quickly enough for Ctrl-C."""
+        start = frames = 0
+        for end, example in enumerate(self, 1):
+            frames += len(example.features)
+            if frames >= _BATCH_FRAMES or end == len(self):
+                yield slice(start, end)
+                start, frames = end, 0
+
+    def map(self, stage: str, work: Callable[..., Outcome], items: Sequence[object]) -> list[Outcome]:
+        """`work` for each item, on this set's threads and with its progress."""
+        results = []
+        for result in map_on_threads(work, items, self.jobs):
+            results.append(result)
+            self.progress(stage, len(results) / len(items))
+        return results

@@ -1,0 +1,1 @@
+"""Ordered work on threads and on other processes."""
