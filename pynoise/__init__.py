@@ -16,7 +16,7 @@ from pynoise.model import FILLER, SILENCE, Analysis, Bank, Condition, Lexicon, M
 from pynoise.model.front_end import FrontEnd
 from pynoise.plugin_system.hooks import hookimpl
 from pynoise.recognition.recognizer import SAMPLE, Recognizer
-from pynoise.results import Alternative, Result, Word
+from pynoise.results import Alternative, Rejection, Result, Word
 from pynoise.training.recipe import train
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "Preparable",
     "PynoiseError",
     "Recognizer",
+    "Rejection",
     "Result",
     "Scene",
     "Topology",

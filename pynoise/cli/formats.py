@@ -45,10 +45,14 @@ def json_line(result: Result, **first: object) -> str:
         }
 
     record = first | {"text": result.text, "words": [*map(rounded, result.words)], "tags": result.tags}
+    record |= {"status": result.status, "slots": dict(result.slots)}
+    record |= {"start": round(result.start, 3), "end": round(result.end, 3)}
     record["score"] = round(result.score, 3)
     record["in_vocabulary"] = round(result.in_vocabulary, 3)
     if result.alternatives:
         record["alternatives"] = [*map(rounded, result.alternatives)]
+    if result.rejections:
+        record["rejections"] = [*map(rounded, result.rejections)]
     try:
         return msgspec.json.encode(record).decode() + "\n"
     except UnicodeEncodeError:  # a file name that is not UTF-8, whose stray bytes `json` escapes

@@ -24,7 +24,7 @@ def reported(
             for done, (utterance, outcome) in enumerate(outcomes, 1):
                 progress("decoding", done / total)
                 if isinstance(outcome, Result):
-                    rejections += not outcome.words and outcome.in_vocabulary > 0
+                    rejections += outcome.status == "rejected"
                     yield Row(utterance.id, outcome, start=utterance.start)
                 else:
                     failures += 1

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pynoise.model import Bank, Condition
 from pynoise.plugin_system import registry
 from pynoise.recognition.search import NO_PATH, Evidence, Search
 from pynoise.results import Result, Word
+from pynoise.results.result import Status
 
 # A word's edge this close to a cut is taken to lie on its own side of the cut.
 _EDGE_SECONDS = 0.06
@@ -89,11 +91,13 @@ class Pipeline:
                 name,
                 len(samples) / analysis.sample_rate,
             )
+        heard = bool(result.words)
         if judge and evidence:
             result = _judged(result, evidence, judge, wishes)
         gaps = [(place / analysis.sample_rate, length / analysis.sample_rate) for place, length in cuts]
         words = tuple(_restore_times(word, gaps) for word in result.words) if gaps else result.words
-        return Result(words, result.score, duration, result.tags, result.alternatives, result.in_vocabulary)
+        status: Status = "recognized" if words else "rejected" if heard else "no-speech"
+        return replace(result, words=words, duration=duration, status=status)
 
     def compensate(self, scene: Scene) -> Scene:
         for name, step in self._steps:

@@ -1,8 +1,10 @@
 """What recognition returns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+Status = Literal["recognized", "rejected", "no-speech"]
 
 
 class Word(NamedTuple):
@@ -19,6 +21,17 @@ class Word(NamedTuple):
 class Alternative(NamedTuple):
     text: str
     score: float
+
+
+class Rejection(NamedTuple):
+    """Sound that was heard as words, and not believed."""
+
+    start: float
+    """Seconds from the start of the audio."""
+    end: float
+    text: str
+    """The words that fitted best."""
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,19 @@ class Result:
     """
     final: bool = True
     """False for a stream's partial result, which a later one replaces."""
+    status: Status = "no-speech"
+    """`recognized` if there are words, `rejected` if what was heard was not believed, or `no-speech`."""
+    slots: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The words that each of the grammar's tags covers."""
+    start: float = 0.0
+    """Where the stretch that this result is about starts, in seconds from the start of the audio."""
+    rejections: tuple[Rejection, ...] = ()
+    """What was heard in that stretch and not believed."""
+
+    @property
+    def end(self) -> float:
+        """Where the stretch that this result is about ends."""
+        return self.start + self.duration
 
     @property
     def text(self) -> str:
@@ -57,8 +83,29 @@ class Result:
             best = [Alternative(*item) for item in texts.items()]
         words = tuple(word for piece in pieces for word in piece.words)
         judged = max((piece.in_vocabulary for piece in pieces), default=0.0)
-        return cls(words, sum(piece.score for piece in pieces), duration, (), tuple(best), judged)
+        is_rejected = any(piece.status == "rejected" for piece in pieces)
+        slots: dict[str, str] = {}
+        for piece in pieces:
+            for tag, text in piece.slots.items():
+                slots[tag] = f"{slots.get(tag, '')} {text}".strip()
+        return cls(
+            words,
+            sum(piece.score for piece in pieces),
+            duration,
+            alternatives=tuple(best),
+            in_vocabulary=judged,
+            status="recognized" if words else "rejected" if is_rejected else "no-speech",
+            slots=slots,
+            rejections=tuple(rejection for piece in pieces for rejection in piece.rejections),
+        )
 
     def shifted(self, seconds: float) -> "Result":
-        words = (word._replace(start=word.start + seconds, end=word.end + seconds) for word in self.words)
-        return replace(self, words=tuple(words))
+        """The same result with all its times `seconds` later."""
+        return replace(
+            self,
+            start=self.start + seconds,
+            words=tuple(w._replace(start=w.start + seconds, end=w.end + seconds) for w in self.words),
+            rejections=tuple(
+                r._replace(start=r.start + seconds, end=r.end + seconds) for r in self.rejections
+            ),
+        )
