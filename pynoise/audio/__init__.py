@@ -1,5 +1,6 @@
 """Audio files, pipes, microphones and arrays, as mono samples."""
 
+from pynoise.audio.formats import is_recording
 from pynoise.audio.reading import (
     MAX_ARRAY_CHANNELS,
     MAX_SAMPLE_RATE,
@@ -17,6 +18,7 @@ __all__ = [
     "MIN_SAMPLE_RATE",
     "AudioFile",
     "as_mono",
+    "is_recording",
     "read_audio",
     "resample",
     "write_audio",

@@ -31,7 +31,10 @@ class AudioFile:
     A span that runs past the end of the audio stops there. One that starts past it is empty.
     """
 
-    def __init__(self, path: StrPath, start: float = 0.0, end: float | None = None) -> None:
+    def __init__(
+        self, path: StrPath, start: float = 0.0, end: float | None = None, channel: int | None = None
+    ) -> None:
+        self._channel = channel
         announce_input(path)
         self.path = os.fspath(path)
         self._resources = ExitStack()
@@ -40,6 +43,8 @@ class AudioFile:
             self._decoder = open_decoder(file, self.path, self._resources)
             self.sample_rate = self._decoder.sample_rate
             _check_rate(self.sample_rate)
+            if channel is not None and not 0 <= channel < self._decoder.channels:
+                raise AudioError(f"it has no channel {channel}; its {self._decoder.channels} count from 0")
             self._first, self._last = self._span(start, end)
         except (OSError, ValueError) as error:
             self.close()
@@ -64,7 +69,7 @@ class AudioFile:
         if not 0 < seconds < math.inf:
             raise AudioError(f"a block must last a positive number of seconds, not {seconds}")
         blocks = self._frame_blocks(max(1, round(seconds * self.sample_rate)))
-        if self._decoder.channels == 1:
+        if self._decoder.channels == 1 or self._channel is not None:
             return (frames[:, 0] for frames in blocks)
         # A first pass fixes one mix for the whole span, so that it cannot jump between blocks.
         weights = _channel_weights(self._frame_blocks(_SURVEY_FRAMES), self._decoder.channels)
@@ -91,7 +96,8 @@ class AudioFile:
 
     def _frames(self, first: int, count: int) -> Floats:
         try:
-            return self._decoder.read(first, count)
+            frames = self._decoder.read(first, count)
+            return frames if self._channel is None else frames[:, [self._channel]]
         except (OSError, AudioError, MemoryError) as error:
             raise self._refusal(error) from None
 
@@ -105,9 +111,11 @@ class AudioFile:
         return AudioError(f"{self.path}: {error}")
 
 
-def read_audio(path: StrPath, start: float = 0.0, end: float | None = None) -> tuple[Floats, int]:
+def read_audio(
+    path: StrPath, start: float = 0.0, end: float | None = None, channel: int | None = None
+) -> tuple[Floats, int]:
     """The samples and sample rate of a file, or of its span from `start` to `end` seconds."""
-    with AudioFile(path, start, end) as audio:
+    with AudioFile(path, start, end, channel) as audio:
         return audio.read(), audio.sample_rate
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from pynoise import core
-from pynoise.audio import read_audio, resample
+from pynoise.audio import resample
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError, CorpusError
@@ -78,7 +78,7 @@ class TrainingSet:
     ) -> "TrainingSet":
         def read(utterance: Utterance) -> Example | AudioError:
             try:
-                samples, rate = read_audio(utterance.audio, utterance.start, utterance.end)
+                samples, rate = utterance.read()
             except AudioError as error:
                 return error
             return Example.analyse(

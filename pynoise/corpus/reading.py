@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 
-from pynoise.audio import AudioFile
 from pynoise.corpus.folder import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, Folder, SingleFile
 from pynoise.corpus.kaldi import KaldiFolder, KaldiText
 from pynoise.corpus.manifest import Manifest
@@ -47,7 +46,7 @@ def read_corpus(*sources: StrPath, allow_empty_text: bool = False) -> list[Utter
                 f"{entry.place}: the transcript holds the control character {control[0]!r}; remove it",
             )
         try:
-            AudioFile(utterance.audio, utterance.start, utterance.end).close()
+            utterance.open().close()
         except AudioError as error:
             is_own_place = os.path.abspath(entry.place) == utterance.audio
             problems.add("audio", str(error) if is_own_place else f"{entry.place}: {error}")

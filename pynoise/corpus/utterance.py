@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pynoise.audio import AudioFile
+from pynoise.core.arrays import Floats
 from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
 from pynoise.files.text import split_words
@@ -30,6 +32,17 @@ class Utterance:
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The manifest's other columns, by their names in lower case."""
+    channel: int | None = None
+    """Counted from 0. None mixes the channels."""
+
+    def open(self) -> AudioFile:
+        """Its span and channel of the recording, to be closed after use. Raises `AudioError`."""
+        return AudioFile(self.audio, self.start, self.end, self.channel)
+
+    def read(self) -> tuple[Floats, int]:
+        """Its mono samples, at full scale 1, and their rate in Hz. Raises `AudioError`."""
+        with self.open() as audio:
+            return audio.read(), audio.sample_rate
 
 
 class Entry(NamedTuple):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pynoise.audio import read_audio, resample, write_audio
+from pynoise.audio import resample, write_audio
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Corpus, Utterance, scan_inputs, write_table
 from pynoise.errors import AudioError
@@ -39,7 +39,7 @@ class _Recording:
 
     def __init__(self, source: Utterance) -> None:
         self.name, self._path = source.id, source.audio
-        self._samples, self._rate = read_audio(source.audio, source.start, source.end)
+        self._samples, self._rate = source.read()
         if not self._samples.any():
             raise AudioError(f"{self._path}: the noise is silent, so no gain gives an SNR; use another")
         self.at_rate = functools.cache(self._resampled)
@@ -164,7 +164,7 @@ def _noisy_conditions(
 
 def _speech(utterance: Utterance, sample_rate: int | None, level: float | None) -> tuple[Floats, int, float]:
     """The samples, their rate and their active power."""
-    samples, own_rate = read_audio(utterance.audio, utterance.start, utterance.end)
+    samples, own_rate = utterance.read()
     rate = sample_rate or own_rate
     if rate > own_rate:
         raise AudioError(

@@ -10,7 +10,7 @@ from typing import Literal, overload
 from numpy.typing import ArrayLike
 
 from pynoise import defaults
-from pynoise.audio import AudioFile, as_mono, resample
+from pynoise.audio import as_mono, resample
 from pynoise.contracts import Compensation, Preparable, Topology
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
@@ -113,7 +113,7 @@ class Recognizer:
             audio = Utterance("", os.fspath(audio))
         if isinstance(audio, Utterance):
             condition = Condition.of(audio) if self._oracle else None
-            with AudioFile(audio.audio, audio.start, audio.end) as file:
+            with audio.open() as file:
                 if self._must_cut(file.duration, file.sample_rate, audio.audio):
                     result = self._recognize_long(file.blocks(10), file.sample_rate, file.duration, condition)
                 else:

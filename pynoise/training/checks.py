@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 
-from pynoise.audio import AudioFile
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.corpus import Corpus, Utterance, gather_corpus
 from pynoise.errors import CorpusError
@@ -39,7 +38,7 @@ def sample_rate_for(utterances: Sequence[Utterance], wanted: int | None) -> int:
     """`wanted`, or else the corpus's lowest."""
     rates, long = {}, []
     for utterance in utterances:
-        with AudioFile(utterance.audio, utterance.start, utterance.end) as file:
+        with utterance.open() as file:
             rates[file.sample_rate] = utterance.audio
             if file.duration > MAX_UTTERANCE_SECONDS:
                 long.append(utterance.id)
