@@ -1,6 +1,7 @@
 """The recogniser that users hold."""
 
 import copy
+import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -21,10 +22,9 @@ from pynoise.grammar import read_grammar
 from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition
 from pynoise.parallel.jobs import job_count
-from pynoise.recognition.batch import recognize_in_order
+from pynoise.recognition.batch import map_audio, raising
 from pynoise.recognition.inputs import check_rate, even_blocks
 from pynoise.recognition.noise import Recording, load_noise
-from pynoise.recognition.outcomes import raising
 from pynoise.recognition.pipeline import Pipeline, Wishes
 from pynoise.recognition.search import Search
 from pynoise.recognition.stream import BLOCK_SECONDS, Cutter
@@ -165,9 +165,8 @@ class Recognizer:
             raise TypeError("inputs must be a list of files; for a manifest, pass pynoise.read_corpus(path)")
         if errors not in ("raise", "return"):
             raise ValueError(f"errors must be 'raise' or 'return', not {errors!r}")
-        outcomes = recognize_in_order(
-            self, inputs, sample_rate, None if jobs is None else job_count(jobs), executor
-        )
+        task = functools.partial(self.recognize, sample_rate=sample_rate)
+        outcomes = map_audio(task, inputs, None if jobs is None else job_count(jobs), executor)
         return raising(outcomes) if errors == "raise" else outcomes
 
     def stream(

@@ -18,6 +18,7 @@ from concurrent.futures import (
 )
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import click
@@ -28,8 +29,8 @@ import pynoise
 from pynoise import AudioError, PluginError, Recognizer, Result
 from pynoise.cli import cluster
 from pynoise.experiments import evaluate
-from pynoise.recognition import workers
-from pynoise.recognition.batch import recognize_in_order
+from pynoise.parallel import workers
+from pynoise.recognition.batch import map_audio
 
 fork = pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 
@@ -39,7 +40,7 @@ def processes(method="spawn"):
 
 
 def decode(recognizer, inputs, executor=None, jobs=None):
-    return recognize_in_order(recognizer, inputs, 8000, jobs, executor)
+    return map_audio(partial(recognizer.recognize, sample_rate=8000), inputs, jobs, executor)
 
 
 class Echo:
@@ -49,7 +50,7 @@ class Echo:
         self.name = name
 
     def recognize(self, audio, sample_rate):
-        return Result(score=float(audio[0]))
+        return Result(score=float(audio[0]), tags=(self.name[:1],))
 
 
 class Inline(Executor):
@@ -138,6 +139,11 @@ def test_the_model_travels_once_and_the_inputs_in_chunks():
     assert len(executor.sizes) < 500
 
 
+def test_any_method_of_a_picklable_object_runs_on_workers(bank, paths, pool):
+    align = partial(Recognizer(bank).align, text="up")
+    assert list(map_audio(align, paths[:3], None, pool)) == [*map(align, paths[:3])]
+
+
 def test_workers_that_forget_still_finish():
     results = decode(Echo(), [[1], [2], [3]], Inline(forgetful=True))
     assert [result.score for result in results] == [1, 2, 3]
@@ -146,7 +152,7 @@ def test_workers_that_forget_still_finish():
 def test_a_worker_keeps_only_a_few_recognisers():
     for number in range(10):
         list(decode(Echo(str(number)), [[0]], Inline()))
-    assert [echo.name for echo in workers._kept.values()] == ["6", "7", "8", "9"]
+    assert [task([0]).tags[0] for task in workers._kept.values()] == ["6", "7", "8", "9"]
 
 
 def test_a_plugin_that_a_worker_lacks_is_named(bank, paths, pool, monkeypatch):
