@@ -5,7 +5,8 @@ from pynoise.audio import read_audio
 from pynoise.contracts import Compensation, Decode, Preparable, Topology, Trainable
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.contracts.hypothesis import Hypothesis
-from pynoise.contracts.scene import Noise, Scene
+from pynoise.contracts.noise import Noise
+from pynoise.contracts.scene import Scene
 from pynoise.core import Cepstra
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance, read_corpus

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pynoise import SILENCE, Compensation, Decode, Model, Noise, PluginError, Scene, core
-
-_FEWEST_PAUSE_FRAMES = 10
+from pynoise import Compensation, Decode, Model, Noise, PluginError, Scene, core
 
 
 @dataclass(frozen=True)
@@ -48,11 +46,8 @@ class Pmc:
             return combined(noise)
         # The quietest frames understate the noise. The pauses of a first decode do not.
         first = combined(noise)
-        silence, states = scene.models[0].lexicon.states_of(SILENCE), decode(first).states
-        pauses = scene.features[(silence.start <= states) & (states < silence.stop)]
-        if len(pauses) < _FEWEST_PAUSE_FRAMES:
-            return first
-        return combined(replace(noise, mean=pauses.mean(axis=0), variance=1.5 * pauses.var(axis=0) + 1e-6))
+        pauses = scene.noise_in_pauses(decode(first))
+        return first if pauses is None else combined(replace(pauses, variance=1.5 * pauses.variance))
 
     def combine(self, model: Model, noise: Noise, speech_level: float | None = None) -> Model:
         """`model` in `noise`, with its speech at `speech_level` or else as it was trained."""

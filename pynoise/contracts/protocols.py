@@ -1,15 +1,30 @@
 """What a plugin must do. Instances are shared between threads, so they keep no state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from pynoise.contracts.examples import TrainingSet
 from pynoise.contracts.hypothesis import Hypothesis
-from pynoise.contracts.scene import Noise, Scene
+from pynoise.contracts.noise import Noise
+from pynoise.contracts.scene import Scene
 from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition, Model
 
-Decode = Callable[[Scene], Hypothesis]
+
+class Decode(Protocol):
+    """The search, as a compensation is handed it. Each call costs a whole pass."""
+
+    def __call__(
+        self, scene: Scene, /, *, words: str | Sequence[str] | None = None, frame_step: int | None = None
+    ) -> Hypothesis:
+        """The best path through `scene` under the caller's grammar and topology.
+
+        `words`, as a list or a text, replaces the grammar with that one sentence and optional pauses: a
+        forced alignment. Raises `GrammarError` if the model lacks one of them.
+
+        `frame_step` scores only every so many frames, for a first pass whose alignment matters and whose
+        score does not. Scores given by `Scene.with_scores` are used as they are.
+        """
 
 
 class Compensation(Protocol):

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pynoise.audio import AudioFile, as_mono, resample
-from pynoise.contracts.scene import Noise
+from pynoise.contracts.noise import Noise
 from pynoise.errors import AudioError
 from pynoise.files import StrPath
 from pynoise.model import Analysis

@@ -9,7 +9,8 @@ import numpy as np
 
 from pynoise.confidence.judge import Judge
 from pynoise.contracts import Compensation, Preparable
-from pynoise.contracts.scene import Noise, Scene
+from pynoise.contracts.noise import Noise
+from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
 from pynoise.model import Bank, Condition
@@ -74,6 +75,7 @@ class Pipeline:
         noise: Noise | None = None,
         *,
         name: str = "the audio",
+        speaker: str | None = None,
     ) -> Result:
         """Decode mono samples at the model's rate as one utterance. The caller's noise overrides `noise`."""
         analysis, judge = self.bank.analysis, self.bank.settings.judge
@@ -82,7 +84,8 @@ class Pipeline:
         features = analysis.extract(samples)
         if not len(features):
             return Result(duration=duration, in_vocabulary=0.0)
-        scene = self.compensate(Scene(samples, features, self.bank.models, self._noise or noise, condition))
+        scene = Scene(samples, features, self.bank.models, self._noise or noise, condition, speaker)
+        scene = self.compensate(scene)
         measure = judge is not None and (wishes.confidence or (wishes.reject > 0 and judge.rejects))
         result, evidence = self.search.conclude(scene, measure=measure, nbest=wishes.nbest)
         if result is NO_PATH and wishes.warn and len(samples) > _TRIVIAL_SECONDS * analysis.sample_rate:
@@ -110,6 +113,8 @@ class Pipeline:
                     f"the compensation {name} must return features that are finite, "
                     f"within ±{_LARGEST_FEATURE:g} and of the shape {features.shape}"
                 )
+            if scene.frame_step != 1:  # a rough scene serves only its own plugin's passes
+                scene = replace(scene, frame_step=1)
         return scene
 
 

@@ -115,9 +115,13 @@ class Recognizer:
             condition = Condition.of(audio) if self._oracle else None
             with audio.open() as file:
                 if self._must_cut(file.duration, file.sample_rate, audio.audio):
-                    result = self._recognize_long(file.blocks(10), file.sample_rate, file.duration, condition)
+                    result = self._recognize_long(
+                        file.blocks(10), file.sample_rate, file.duration, condition, audio.speaker
+                    )
                 else:
-                    result = self._recognize_whole(file.read(), file.sample_rate, condition, audio.audio)
+                    result = self._recognize_whole(
+                        file.read(), file.sample_rate, condition, audio.audio, audio.speaker
+                    )
             return result.shifted(audio.start) if audio.start else result
         if sample_rate is None:
             raise AudioError("an array of samples needs its rate; pass sample_rate=")
@@ -203,19 +207,35 @@ class Recognizer:
             )
         return self._is_free and duration > _CUT_ABOVE_SECONDS
 
-    def _recognize_whole(self, samples: Floats, rate: int, condition: Condition | None, name: str) -> Result:
+    def _recognize_whole(
+        self, samples: Floats, rate: int, condition: Condition | None, name: str, speaker: str | None = None
+    ) -> Result:
         return self._pipeline.recognize(
-            resample(samples, rate, self.bank.sample_rate), self._wishes, condition, name=name
+            resample(samples, rate, self.bank.sample_rate),
+            self._wishes,
+            condition,
+            name=name,
+            speaker=speaker,
         )
 
     def _recognize_long(
-        self, chunks: Iterable[Floats], rate: int, duration: float, condition: Condition | None
+        self,
+        chunks: Iterable[Floats],
+        rate: int,
+        duration: float,
+        condition: Condition | None,
+        speaker: str | None = None,
     ) -> Result:
         blocks = even_blocks(chunks, rate, self.bank.sample_rate, _FILE_LOOK_SECONDS / 2)
-        pieces = list(self._cutter(_FILE_LOOK_SECONDS, condition).results(blocks, partial=False))
+        pieces = list(self._cutter(_FILE_LOOK_SECONDS, condition, speaker).results(blocks, partial=False))
         return Result.joined(pieces, duration, self._wishes.nbest)
 
-    def _cutter(self, look_every: float, condition: Condition | None) -> Cutter:
+    def _cutter(self, look_every: float, condition: Condition | None, speaker: str | None = None) -> Cutter:
         return Cutter(
-            self._pipeline, self._pipeline.with_search(self._free), self._wishes, condition, look_every
+            self._pipeline,
+            self._pipeline.with_search(self._free),
+            self._wishes,
+            condition,
+            look_every,
+            speaker,
         )

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from pynoise.contracts.hypothesis import Hypothesis
 from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.errors import GrammarError, PluginError
+from pynoise.files.text import split_words
 from pynoise.grammar.network import Network
 from pynoise.model import FILLER, SILENCE, Bank, Condition
 from pynoise.plugin_system import registry
@@ -52,14 +54,18 @@ class Search:
         self._voicing = core.Voicing(bank.sample_rate)
         # A compensation may hand on any models, so there is a network for each tuple of conditions.
         self._compiled = functools.lru_cache(maxsize=256)(self._compile)
-        self._compiled(bank.conditions)
+        self._compiled(bank.conditions, None)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Search, self._arguments
 
-    def decode(self, scene: Scene) -> Hypothesis:
-        """The best path. If the scene is too short for every sentence, it is all silence."""
-        compiled, scores, path, _ = self._search(scene)
+    def decode(
+        self, scene: Scene, /, *, words: str | Sequence[str] | None = None, frame_step: int | None = None
+    ) -> Hypothesis:
+        """The `Decode` contract. If the scene is too short for every sentence, it is all silence."""
+        sentence = None if words is None else tuple(split_words(words) if isinstance(words, str) else words)
+        step = scene.frame_step if frame_step is None else frame_step
+        compiled, scores, path, _ = self._search(scene, sentence, step)
         if path is None:
             models = np.zeros(len(scores), np.int64)
             return Hypothesis(-np.inf, models, models + self._lexicon.states_of(SILENCE).start, tuple)
@@ -91,11 +97,13 @@ class Search:
         hmms, silence, filler = self._lexicon.hmms, numbers[SILENCE], numbers.get(FILLER)
         return result, Evidence(*core.evidence(scores, path, hmms, silence, filler, sound, snrs))
 
-    def _search(self, scene: Scene) -> tuple[_Compiled, Floats, core.Path | None, float | None]:
+    def _search(
+        self, scene: Scene, sentence: tuple[str, ...] | None = None, frame_step: int = 1
+    ) -> tuple[_Compiled, Floats, core.Path | None, float | None]:
         """The best path, and the beam that found it."""
-        compiled = self._compiled(tuple([model.condition for model in scene.models]))
-        models = [model.mixtures for model in scene.models]
-        scores = core.score(models, scene.features, step=2 if scene.rough else 1)
+        compiled = self._compiled(tuple([model.condition for model in scene.models]), sentence)
+        if (scores := scene.scores) is None:
+            scores = core.score([model.mixtures for model in scene.models], scene.features, step=frame_step)
         arcs = len(compiled.network.arcs)
         if arcs > _MOST_ARCS_WITHOUT_BEAM or arcs * len(scores) > _MOST_ARC_FRAMES_WITHOUT_BEAM:
             beam = _BEAM + self._word_penalty  # a path that has just paid for a word must stay within it
@@ -103,9 +111,12 @@ class Search:
                 return compiled, scores, path, beam
         return compiled, scores, compiled.graph.viterbi(scores), None
 
-    def _compile(self, conditions: tuple[Condition, ...]) -> _Compiled:
-        name = self._topology_name
-        network = registry.call(name, self._topology.connect, self._grammar, conditions)
+    def _compile(self, conditions: tuple[Condition, ...], sentence: tuple[str, ...] | None) -> _Compiled:
+        name, grammar = self._topology_name, self._grammar
+        if sentence is not None:
+            grammar = Network.sequence(sentence).with_pauses(SILENCE, self._word_penalty)
+            self._lexicon.compile(grammar)
+        network = registry.call(name, self._topology.connect, grammar, conditions)
         if not isinstance(network, Network):
             raise PluginError(f"the topology {name} must return a Network, not {type(network).__name__}")
         try:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pynoise.contracts.scene import Noise
+from pynoise.contracts.noise import Noise
 from pynoise.core.arrays import Floats
 from pynoise.model import Condition
 from pynoise.recognition.pipeline import Pipeline, Wishes
@@ -42,9 +42,10 @@ class Cutter:
         wishes: Wishes,
         condition: Condition | None,
         look_every: float,
+        speaker: str | None = None,
     ) -> None:
         self._pipeline, self._watcher, self._wishes, self._condition = pipeline, watcher, wishes, condition
-        self._look_every = look_every
+        self._look_every, self._speaker = look_every, speaker
         judge = pipeline.bank.settings.judge
         self._reject = wishes.reject if judge and judge.rejects else 0.0
         self._analysis = pipeline.bank.analysis
@@ -83,7 +84,7 @@ class Cutter:
 
     def _watch(self) -> Result:
         # A change of noise is heard as a run of doubtful words, which must not hold the utterance open.
-        heard = self._watcher.recognize(self._buffer, Wishes(), self._condition)
+        heard = self._watcher.recognize(self._buffer, Wishes(), self._condition, speaker=self._speaker)
         least = _CREDIBLE * self._reject
         return replace(heard, words=tuple(word for word in heard.words if _confidence(word) >= least))
 
@@ -113,7 +114,9 @@ class Cutter:
         start = max(0.0, words[0].start - _LEAD_SECONDS)
         noise = self._noise_in([(start, words[0].start - 0.05), (words[-1].end + 0.05, end)])
         wishes = self._wishes._replace(confidence=self._wishes.confidence or self._reject > 0)
-        result = self._pipeline.recognize(self._span(start, end), wishes, self._condition, noise)
+        result = self._pipeline.recognize(
+            self._span(start, end), wishes, self._condition, noise, speaker=self._speaker
+        )
         if _belief(result) ** 2 < self._reject:
             result = Result()
         result = result.shifted((self._offset + round(start * self._rate)) / self._rate)

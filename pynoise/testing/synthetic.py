@@ -8,7 +8,8 @@ import numpy as np
 from pynoise import core, defaults
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.contracts.hypothesis import Hypothesis
-from pynoise.contracts.scene import Noise, Scene
+from pynoise.contracts.noise import Noise
+from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Doubles, Floats, frozen
 from pynoise.corpus import Utterance
 from pynoise.grammar.network import Network
@@ -81,10 +82,13 @@ def synthetic_scene(
     return Scene(samples, analysis.extract(samples), models, noise, condition)
 
 
-def decode(scene: Scene) -> Hypothesis:
+def decode(
+    scene: Scene, /, *, words: str | Sequence[str] | None = None, frame_step: int | None = None
+) -> Hypothesis:
     """The best string of any words: the `decode` to hand to a compensation."""
     bank = Bank(scene.models)
-    return Search(bank, Network.loop(bank.vocabulary), defaults.TOPOLOGY).decode(scene)
+    search = Search(bank, Network.loop(bank.vocabulary), defaults.TOPOLOGY)
+    return search.decode(scene, words=words, frame_step=frame_step)
 
 
 def _white(snr: float | None, length: int, seed: int) -> Doubles:

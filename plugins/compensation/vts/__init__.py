@@ -50,7 +50,7 @@ class _Passes:
 
         for _ in range(self.count):
             noisy = compensated()
-            hypothesis = decode(noisy.roughly())
+            hypothesis = decode(noisy, frame_step=2)
             features, states, member = scene.features, hypothesis.states, 0
             if len(clean) > 1:  # the member that took the most frames speaks for the bank
                 member = int(np.bincount(hypothesis.models).argmax())
