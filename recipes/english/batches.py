@@ -1,0 +1,42 @@
+"""Batches of distorted speech as the network takes them. Each depends only on its number."""
+
+import network
+import numpy as np
+from numpy.random import Generator
+from places import Places, through_channel
+from speech import FRAME
+from talk import Labels, Talk
+
+from pynoise import Floats
+
+SIZE, STEPS = 64, 96
+"""Examples in a batch, and steps of 40 ms in each."""
+_BATCHES_A_POOL = 500
+_WITHOUT_SPEECH = 0.05
+
+
+class Batches:
+    def __init__(self, talk: Talk, places: Places, seed: int = 0) -> None:
+        self.talk, self._places, self._seed = talk, places, seed
+        self._pool = -1
+
+    def __getitem__(self, number: int) -> tuple[Floats, Labels]:
+        """The inputs (examples, steps, 400), and the labels (examples, 2 × steps, 4)."""
+        if (pool := number // _BATCHES_A_POOL) != self._pool:
+            self._places.renew(np.random.default_rng([self._seed, 0, pool]))
+            self._pool = pool
+        rng = np.random.default_rng([self._seed, 1, number])
+        inputs, labels = zip(*(self._example(rng) for _ in range(SIZE)), strict=True)
+        return np.stack(inputs), np.stack(labels)
+
+    def _example(self, rng: Generator) -> tuple[Floats, Labels]:
+        # Commands are spoken more slowly than books are read, and children have short vocal tracts.
+        tempo = rng.uniform(0.5, 0.8) if rng.random() < 0.17 else rng.uniform(0.8, 1.25)
+        warp = rng.uniform(1.1, 1.28) if rng.random() < 0.1 else rng.uniform(0.88, 1.12)
+        step, frames = 8 * round(tempo * FRAME / 8), network.STRIDE * STEPS
+        length = (frames * step + network.WINDOW) // FRAME
+        silent = rng.random() < _WITHOUT_SPEECH
+        samples, labels = self.talk.silence(length) if silent else self.talk.draw(length, rng)
+        powers = network.mel_powers(self._places.distort(samples, rng), step, round(warp * 50) / 50)
+        centres = (np.arange(0.5, frames, 2) * step + network.WINDOW / 2) // FRAME
+        return network.inputs(through_channel(powers[:frames], rng)), labels[centres.astype(int)]

@@ -1,0 +1,104 @@
+"""The encoder in PyTorch. `pynoise.core.Encoder` runs the same network in 8 bits."""
+
+import functools
+
+import numpy as np
+import torch
+from speech import RATE
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pynoise import Floats, core
+
+BANDS, WINDOW = 40, 400
+LOW_HZ, HIGH_HZ = 60, 7000
+STRIDE = 4
+"""Mel frames in one step of the network, which gives two frames of features."""
+CHANNELS, HIDDEN, TAPS, BOTTLENECK = 256, 512, 7, 128
+AHEAD = (1, 1, 1, 1, 2, 0, 0, 0)
+"""The steps that each block looks ahead: 0.3 s in all, with the stack of mel frames."""
+MIDDLE = 5
+"""A second loss after this many blocks shortens the gradient's way."""
+_MEMORY = 64  # steps over which the input is normalised
+_LEVEL_BANDS = slice(4, 29)  # 300 to 3,400 Hz, which every channel carries
+
+
+@functools.cache
+def _filter_bank(step: int, warp: float) -> core.FilterBank:
+    # A filter bank that is told a higher rate hears every frequency as that much higher.
+    return core.FilterBank(
+        sample_rate=RATE * warp,
+        window=WINDOW,
+        step=step,
+        preemphasis=0,
+        bands=BANDS,
+        low_hz=LOW_HZ,
+        high_hz=HIGH_HZ,
+        deltas=0,
+        hann=True,
+    )
+
+
+def mel_powers(samples: Floats, step: int = 160, warp: float = 1.0) -> Floats:
+    """(frames, bands). A smaller `step` slows the speech, and `warp` multiplies its frequencies."""
+    return np.exp(_filter_bank(step, warp).extract(samples))
+
+
+def inputs(powers: Floats) -> Floats:
+    """(..., frames, bands) to (..., steps, 400): 8 frames, and the recent mean and floor, over the level."""
+    frames = powers.shape[-2]
+    steps = np.arange(-(-frames // STRIDE))
+    stack = powers[..., (STRIDE * steps[:, None] + np.arange(-2, 6)).clip(0, frames - 1), :]
+    total = stack.mean(axis=-2)
+    floor = total.copy()
+    for shift in 2 ** np.arange(int(np.log2(_MEMORY))):  # each pass doubles the window
+        total[..., shift:, :] = total[..., shift:, :] + total[..., :-shift, :]
+        floor[..., shift:, :] = np.minimum(floor[..., shift:, :], floor[..., :-shift, :])
+    mean = total / np.minimum(steps + 1, _MEMORY).astype(np.float32)[:, None]
+    rows = np.concatenate([stack.reshape(*mean.shape[:-1], -1), mean, floor], axis=-1)
+    rows /= mean[..., _LEVEL_BANDS].mean(axis=-1, keepdims=True)
+    rows += 1e-6
+    return np.asarray(np.log(rows, out=rows) / 4 + 0.5, np.float32)
+
+
+def rms_norm(rows: Tensor) -> Tensor:
+    return rows * torch.rsqrt(rows.square().mean(dim=-1, keepdim=True) + 1e-6)
+
+
+class Block(nn.Module):
+    """A depthwise convolution over time, then two dense layers, added to the input."""
+
+    def __init__(self, ahead: int) -> None:
+        super().__init__()
+        self.ahead = ahead
+        taps = 0.25 * torch.randn(TAPS, CHANNELS)
+        taps[TAPS - 1 - ahead] += 0.5
+        self.taps = nn.Parameter(taps)
+        self.up, self.down = nn.Linear(CHANNELS, HIDDEN), nn.Linear(HIDDEN, CHANNELS)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        padded, steps = functional.pad(rows, (0, 0, TAPS - 1 - self.ahead, self.ahead)), rows.shape[1]
+        mixed = padded[:, :steps] * self.taps[0]
+        for k in range(1, TAPS):
+            mixed = mixed + padded[:, k : k + steps] * self.taps[k]
+        change: Tensor = self.down(torch.relu(self.up(rms_norm(mixed))))
+        return rows + change
+
+
+class Network(nn.Module):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.first, self.second = nn.Linear(10 * BANDS, HIDDEN), nn.Linear(HIDDEN, CHANNELS)
+        self.blocks = nn.ModuleList(map(Block, AHEAD))
+        self.middle, self.output = (nn.Linear(CHANNELS, 2 * BOTTLENECK) for _ in range(2))
+        self.middle_head, self.head = (nn.Linear(BOTTLENECK, classes) for _ in range(2))
+
+    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """(batch, steps, 400) to the middle's and the end's features, each (batch, 2 × steps, bottleneck)."""
+        rows = middle = self.second(torch.relu(self.first(rows)))
+        for done, block in enumerate(self.blocks, 1):
+            rows = block(rows)
+            if done == MIDDLE:
+                middle = rows
+        shape = (len(rows), -1, BOTTLENECK)
+        return self.middle(rms_norm(middle)).reshape(shape), self.output(rms_norm(rows)).reshape(shape)

@@ -1,0 +1,137 @@
+"""Clean training examples: stretches of speech, lone words and strings of digits, with each frame's labels."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from alignment import PAUSE, UNKNOWN, Alignment
+from numpy.random import Generator
+from numpy.typing import NDArray
+from speech import FRAME, Speech
+
+from pynoise import Floats
+
+Labels = NDArray[np.int8]
+"""A row for each frame: its half of a phone; the phone beside that half; the phone on the other side; and
+whether the first of those lies in another word. IGNORED where there is none, or it is not known."""
+IGNORED = -100
+CLASSES = (2 * PAUSE + 1, PAUSE + 1, PAUSE + 1, 2)
+_PAUSE_LABEL = (2 * PAUSE, IGNORED, IGNORED, IGNORED)
+
+# The small corpora of commands and digits count for far more than their length.
+_SHARES = {
+    "librispeech": 0.40,
+    "common-voice": 0.19,
+    "speechocean": 0.08,
+    "speech-commands": 0.12,
+    "lone-digits": 0.04,
+    "an4": 0.17,
+}
+_DIGITS = frozenset("oh zero one two three four five six seven eight nine".split())  # noqa: SIM905
+_FIRST_SAMPLE = 120  # of a frame's own share of its window
+
+
+class Span(NamedTuple):
+    recording: int
+    start: int
+    end: int
+
+
+def labels_of(rows: Alignment) -> Labels:
+    phones, starts, ends, words = rows.T
+    own = np.repeat(np.arange(len(rows)), np.maximum(ends - starts, 0))
+    half = 2 * (np.arange(len(own)) - starts[own]) + 1 > (ends - starts)[own]
+    near, far = (own + side + 1 for side in (2 * half - 1, 1 - 2 * half))
+    phones, words = np.pad(phones, 1, constant_values=PAUSE), np.pad(words, 1, constant_values=-1)
+    phone = phones[own + 1]
+    labels = np.stack([2 * phone + half, phones[near], phones[far], words[near] != words[own + 1]], axis=1)
+    labels[labels == UNKNOWN] = IGNORED
+    labels[phone == UNKNOWN] = IGNORED
+    labels[phone == PAUSE] = _PAUSE_LABEL
+    return np.asarray(labels, np.int8)
+
+
+class Talk:
+    def __init__(self, speech: Speech, alignments: Sequence[Alignment]) -> None:
+        self.speech = speech
+        self._labels = [labels_of(rows) for rows in alignments]
+        self._words = [_word_spans(number, rows) for number, rows in enumerate(alignments)]
+        sources = np.array([recording.source for recording in speech.recordings])
+        weights = np.array([float(len(labels)) for labels in self._labels])
+        for source, share in _SHARES.items():
+            weights[sources == source] *= share / weights[sources == source].sum()
+        self._cumulative = np.cumsum(weights) / weights.sum()
+        digits: dict[str, list[Span]] = {}
+        for recording, spans in zip(speech.recordings, self._words, strict=True):
+            for word, span in zip(recording.words, spans, strict=False):
+                if word in _DIGITS and span.end - span.start >= 18:
+                    digits.setdefault(word, []).append(span)
+        self._digits = [digits[word] for word in sorted(digits)]
+
+    def draw(self, frames: int, rng: Generator) -> tuple[Floats, Labels]:
+        """`frames` frames of talk, which may begin at once or after a long pause."""
+        kinds: dict[Callable[[Generator], Span], float] = {
+            self._stretch: 0.72,
+            self._phrase: 0.17,
+            self._digit: 0.11,
+        }
+        draw_span = list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))]
+        usual_pause = rng.choice([3, 15, 40] if draw_span == self._digit else [10, 40, 80])
+        samples, labels = self.silence(frames)
+        now = int(rng.choice([0, 40, 0.8 * frames], p=[0.3, 0.55, 0.15]) * rng.random())
+        while now < frames:
+            number, start, end = draw_span(rng)
+            piece = self.speech.samples(
+                number, *(_FIRST_SAMPLE + FRAME * t for t in (start, min(end, start + frames - now)))
+            )
+            count = len(piece) // FRAME
+            place = samples[now * FRAME :][: count * FRAME]
+            np.multiply(piece[: len(place)], np.float32(10 ** rng.normal(0, 0.12)), out=place)
+            _fade(place)
+            labels[now : now + count] = self._labels[number][start : start + count]
+            now += max(1, count) + int(rng.exponential(usual_pause))
+        return samples, labels
+
+    @staticmethod
+    def silence(frames: int) -> tuple[Floats, Labels]:
+        return np.zeros(frames * FRAME, np.float32), np.tile(np.array(_PAUSE_LABEL, np.int8), (frames, 1))
+
+    def _recording(self, rng: Generator) -> int:
+        return int(np.searchsorted(self._cumulative, rng.random()))
+
+    def _stretch(self, rng: Generator) -> Span:
+        """A short recording whole, or a long one from some word on."""
+        number = self._recording(rng)
+        words, length = self._words[number], len(self._labels[number])
+        first = int(rng.integers(-2, len(words))) if length > 400 else 0
+        return Span(
+            number,
+            words[first].start if first > 0 else max(0, words[0].start - int(rng.integers(60))),
+            length,
+        )
+
+    def _phrase(self, rng: Generator) -> Span:
+        """A few words cut from their sentence, so that the encoder cannot lean on the language of books."""
+        words = self._words[self._recording(rng)]
+        first = int(rng.integers(len(words)))
+        last = min(first + int(rng.integers(3)), len(words) - 1)
+        return words[first]._replace(end=words[last].end)
+
+    def _digit(self, rng: Generator) -> Span:
+        takes = self._digits[rng.integers(len(self._digits))]
+        return takes[int(rng.integers(len(takes)))]
+
+
+def _word_spans(number: int, rows: Alignment) -> list[Span]:
+    spans: dict[int, Span] = {}
+    for _, start, end, word in rows.tolist():
+        if word >= 0:
+            spans[word] = spans.get(word, Span(number, start, end))._replace(end=end)
+    return list(spans.values())
+
+
+def _fade(samples: Floats) -> None:
+    """Soften the clicks at a cut."""
+    ramp = np.linspace(0, 1, min(48, len(samples)), dtype=np.float32)
+    samples[: len(ramp)] *= ramp
+    samples[len(samples) - len(ramp) :] *= ramp[::-1]

@@ -1,0 +1,84 @@
+"""Trains the network on each frame's phones. It saves as it goes, and carries on where it stopped."""
+
+import time
+from pathlib import Path
+
+import torch
+from batches import Batches
+from network import Network
+from talk import CLASSES, IGNORED
+from torch import Tensor
+from torch.nn import functional
+
+_LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.06
+_WARM_UP = 100
+_DECAY_SHARE = 0.6
+_LABEL_WEIGHTS = (1.0, 0.5, 0.15, 0.2)
+_MIDDLE_WEIGHT = 0.25
+_SAVE_EVERY = 100
+
+
+class Trainer:
+    def __init__(self, checkpoint: Path, steps: int) -> None:
+        torch.manual_seed(0)
+        self.network, self.step = Network(sum(CLASSES)), 0
+        self._checkpoint, self._steps = checkpoint, steps
+        named = list(self.network.named_parameters())
+        matrices = {name: p for name, p in named if name.endswith("weight") and "head" not in name}
+        self._optimizers = (
+            torch.optim.Muon(matrices.values(), weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW([p for name, p in named if name not in matrices], betas=(0.9, 0.98)),
+        )
+        if checkpoint.exists():
+            saved = torch.load(checkpoint)
+            self.step = saved["step"]
+            self.network.load_state_dict(saved["network"])
+            for optimizer, state in zip(self._optimizers, saved["optimizers"], strict=True):
+                optimizer.load_state_dict(state)
+        self._compiled_losses = torch.compile(self._losses)
+
+    def train(self, batches: Batches, until: int) -> None:
+        began, total = time.monotonic(), torch.zeros(2)
+        while self.step < until:
+            inputs, labels = map(torch.from_numpy, batches[self.step])
+            losses = self._compiled_losses(inputs, labels.long())
+            (losses[1] + _MIDDLE_WEIGHT * losses[0]).backward()
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
+            share = min((self.step + 1) / _WARM_UP, 1, (1 - self.step / self._steps) / _DECAY_SHARE)
+            for optimizer in self._optimizers:
+                optimizer.param_groups[0]["lr"] = _LEARNING_RATE * share
+                optimizer.step()
+                optimizer.zero_grad()
+            self.step, total = self.step + 1, total + losses.detach()
+            if self.step % _SAVE_EVERY == 0 or self.step == until:
+                self._save()
+                middle, end = total / _SAVE_EVERY
+                print(
+                    f"step {self.step}: loss {end:.3f}, {middle:.3f} in the middle; {time.monotonic() - began:.0f} s",
+                    flush=True,
+                )
+                began, total = time.monotonic(), torch.zeros(2)
+
+    def _losses(self, inputs: Tensor, labels: Tensor) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16):
+            middle, end = self.network(inputs)
+            logits = self.network.middle_head(middle), self.network.head(end)
+        return torch.stack(
+            [_cross_entropy(each.flatten(0, 1).float(), labels.flatten(0, 1)) for each in logits]
+        )
+
+    def _save(self) -> None:
+        states = [optimizer.state_dict() for optimizer in self._optimizers]
+        draft = self._checkpoint.with_suffix(".part")
+        torch.save({"step": self.step, "network": self.network.state_dict(), "optimizers": states}, draft)
+        draft.replace(self._checkpoint)
+
+
+def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    terms = [
+        weight * functional.cross_entropy(part, labels[:, n], ignore_index=IGNORED, reduction="sum")
+        for n, (part, weight) in enumerate(
+            zip(logits.split(list(CLASSES), dim=1), _LABEL_WEIGHTS, strict=True)
+        )
+    ]
+    return torch.stack(terms).sum() / len(labels)
