@@ -44,7 +44,7 @@ class KaldiText:
 
 class KaldiFolder:
     def __init__(self, folder: Path, *, needs_text: bool) -> None:
-        names = ["wav.scp", "segments", "utt2spk", *(["text"] if needs_text else [])]
+        names = ["wav.scp", "segments", "utt2spk", "reco2file_and_channel", *(["text"] if needs_text else [])]
         self._files = {name: _KeyedFile(folder / name) for name in names if (folder / name).exists()}
         # Kaldi's own paths start from the recipe, which holds data/train and is the working directory.
         folder = folder.resolve()
@@ -66,7 +66,9 @@ class KaldiFolder:
             elif audio := recordings[recording]:
                 text = normalise_text(texts[key][0]) if key in texts else None
                 speaker = composed(speakers[key][0]) if key in speakers else None
-                yield Entry(Utterance(key, audio, text, speaker or None, start, end), place)
+                names = files.get("reco2file_and_channel", {}).get(recording, (recording,))[0].split()
+                columns = dict(zip(("recording", "side"), names, strict=False))
+                yield Entry(Utterance(key, audio, text, speaker or None, start, end, columns=columns), place)
         for key, (_, place) in texts.items():
             if key not in files[listing]:
                 problems.add(

@@ -1,10 +1,17 @@
-"""Shrinks a network in linear time, keeping its sentences, weights and tags."""
+"""Shrinks a network in linear time, keeping its sentences, weights, tags and slots."""
 
 from collections import Counter, defaultdict
 
 from pynoise.grammar.network import Arc, Network
+from pynoise.grammar.slots import depth_of
 
-_PLAIN_EMPTY = Arc(0, 0, None)[2:]
+
+def _label(arc: Arc) -> tuple[object, ...]:
+    """Arcs with equal labels may stand for one another."""
+    return arc[2:], depth_of(arc.word), depth_of(arc.tag)
+
+
+_PLAIN_EMPTY = _label(Arc(0, 0, None))
 
 
 def compacted(network: Network) -> Network:
@@ -33,7 +40,7 @@ def _share_prefixes(network: Network) -> Network:
         for arc in leaving[node]:
             target = arc.target
             if target not in junctions:
-                if (twin := children.setdefault(arc[2:], target)) != target:
+                if (twin := children.setdefault(_label(arc), target)) != target:
                     merged[target] = twin
                     leaving[twin] += leaving.pop(target, [])
                     continue

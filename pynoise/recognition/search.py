@@ -133,7 +133,13 @@ class Search:
 def _words(network: Network, path: core.Path, scene: Scene) -> tuple[Word, ...]:
     lead, step = scene.analysis.lead_seconds, scene.analysis.frame_seconds
     return tuple(
-        Word(arc.word, lead + start * step, lead + end * step, None, scene.models[arc.model].condition.name)
+        Word(
+            str(arc.word),
+            lead + start * step,
+            lead + end * step,
+            None,
+            scene.models[arc.model].condition.name,
+        )
         for index, start, end in path.steps
         if (arc := network.arcs[index]).word is not None and arc.word != SILENCE
     )

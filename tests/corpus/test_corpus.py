@@ -197,7 +197,9 @@ def test_kaldi_paths_may_start_from_the_recipe(tmp_path):
     folder.mkdir(parents=True)
     make(tmp_path, "my audio/a.wav")
     make(folder, wav_scp="r my audio/a.wav\r\n", segments="u r 0.5 -1\n", text="u\tONE\n", utt2spk="u al\n")
-    assert read_corpus(folder) == [Utterance("u", str(tmp_path / "my audio/a.wav"), "one", "al", 0.5)]
+    assert read_corpus(folder) == [
+        Utterance("u", str(tmp_path / "my audio/a.wav"), "one", "al", 0.5, columns={"recording": "r"})
+    ]
 
 
 def test_kaldi_commands_are_never_run(tmp_path):

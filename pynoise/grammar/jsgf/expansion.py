@@ -6,8 +6,19 @@ from typing import NamedTuple
 from pynoise.errors import GrammarError
 from pynoise.grammar.compaction import compacted
 from pynoise.grammar.jsgf.imports import Library
-from pynoise.grammar.jsgf.tree import Choice, Expansion, Grammar, Reference, Repeat, Rule, Series, Words
+from pynoise.grammar.jsgf.tree import (
+    Choice,
+    Expansion,
+    Grammar,
+    Reference,
+    Repeat,
+    Rule,
+    Series,
+    Tagged,
+    Words,
+)
 from pynoise.grammar.network import MAX_ARCS, Network
+from pynoise.grammar.slots import nested
 from pynoise.grammar.source import Source
 
 MAX_RULE_DEPTH = 1000
@@ -50,6 +61,8 @@ class _Task(NamedTuple):
     grammar: Grammar
     source: int
     target: int
+    depth: int
+    """How many tags enclose the expansion."""
     weight: float = 0.0
 
 
@@ -69,7 +82,7 @@ class _Builder:
 
     def add(self, rule: Rule) -> None:
         self._active = rule
-        self._arc(_START, self._entry(self._library.main, rule, _FINAL))
+        self._arc(_START, self._entry(self._library.main, rule, _FINAL, 0))
         while self._stack:
             task = self._stack.pop()
             if isinstance(task, Rule):
@@ -78,26 +91,34 @@ class _Builder:
                 self._lay(task)
 
     def _lay(self, task: _Task) -> None:
-        expansion, grammar, source, target, weight = task
+        expansion, grammar, source, target, depth, weight = task
         match expansion:
             case Words(words, tag):
+                if tag is not None and len(words) > 1:  # a plain tag covers only the word on its own arc
+                    depth += 1
+                    tag = nested(tag, depth)
                 for word in words[:-1]:
-                    self._arc(source, source := next(self._nodes), word, weight)
+                    self._arc(source, source := next(self._nodes), nested(word, depth), weight)
                     weight = 0.0
-                self._arc(source, target, words[-1] if words else None, weight, tag)
+                self._arc(source, target, nested(words[-1], depth) if words else None, weight, tag)
+            case Tagged(body, name):
+                middle, tag = next(self._nodes), nested(name, depth + 1)
+                self._wordless_exits[middle] = (tag, target)
+                self._stack.append(_Task(Words((), tag), grammar, middle, target, depth))
+                self._stack.append(_Task(body, grammar, source, middle, depth + 1, weight))
             case Series(parts):
                 for part in parts[:0:-1]:
                     middle = next(self._nodes)
                     if isinstance(part, Words) and not part.words:
                         self._wordless_exits[middle] = (part.tag, target)
-                    self._stack.append(_Task(part, grammar, middle, target))
+                    self._stack.append(_Task(part, grammar, middle, target, depth))
                     target = middle
-                self._stack.append(_Task(parts[0], grammar, source, target, weight))
+                self._stack.append(_Task(parts[0], grammar, source, target, depth, weight))
             case Choice([]):
                 self._arc(source, _NOWHERE)  # so that the limit on arcs bounds all work
             case Choice(options):
                 self._stack += (
-                    _Task(body, grammar, source, target, weight + own) for own, body in options[::-1]
+                    _Task(body, grammar, source, target, depth, weight + own) for own, body in options[::-1]
                 )
             case Repeat(body, at_least_once):
                 first = last = next(self._nodes)
@@ -105,12 +126,12 @@ class _Builder:
                     self._arc(last := next(self._nodes), first)
                 self._arc(source, first, weight=weight)
                 self._arc(last, target)
-                self._stack.append(_Task(body, grammar, first, last))
+                self._stack.append(_Task(body, grammar, first, last, depth))
             case Reference():
                 self._refer(expansion, task)
 
     def _refer(self, reference: Reference, task: _Task) -> None:
-        _, grammar, source, target, weight = task
+        _, grammar, source, target, depth, weight = task
         home, rule = self._library.definitions[grammar, reference]
         while target != self._open_rule_ends.get(rule, target):
             if target not in self._wordless_exits:
@@ -122,19 +143,19 @@ class _Builder:
             # A loop cannot save tags for the way back, so they are given on the way in.
             tag, target = self._wordless_exits[target]
             self._arc(source, source := next(self._nodes), tag=tag)
-        self._arc(source, self._entry(home, rule, target), weight=weight)
+        self._arc(source, self._entry(home, rule, target, depth), weight=weight)
         if len(self._open_rule_ends) > MAX_RULE_DEPTH:
             raise grammar.source.error(
                 f"rules nest past the limit of {MAX_RULE_DEPTH:,}; flatten them", reference.line
             )
 
-    def _entry(self, grammar: Grammar, rule: Rule, target: int) -> int:
+    def _entry(self, grammar: Grammar, rule: Rule, target: int, depth: int) -> int:
         if (rule, target) not in self._entries:
             if len(self._entries) >= MAX_RULE_COPIES:
                 raise self._too_large(f"{MAX_RULE_COPIES:,} copies of rules")
             entry = self._entries[rule, target] = next(self._nodes)
             self._open_rule_ends[rule] = target
-            self._stack += (rule, _Task(rule.body, grammar, entry, target))
+            self._stack += (rule, _Task(rule.body, grammar, entry, target, depth))
         return self._entries[rule, target]
 
     def _arc(

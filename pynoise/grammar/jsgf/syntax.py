@@ -19,6 +19,7 @@ from pynoise.grammar.jsgf.tree import (
     Repeat,
     Rule,
     Series,
+    Tagged,
     Words,
 )
 from pynoise.grammar.source import Source
@@ -140,11 +141,11 @@ class _TreeBuilder(Transformer[Token, Any]):
         return Repeat(body, sign == "+")
 
     def tagged(self, children: list[Any]) -> Expansion:
-        body, *tokens = children
-        tags = [_unescaped(token) for token in tokens]
+        body: Expansion = children[0]
+        tags = [_unescaped(token) for token in children[1:]]
         if isinstance(body, Words) and body.tag is None:
             body = Words(body.words, tags.pop(0))
-        return Series([body, *(Words((), tag) for tag in tags)]) if tags else body
+        return functools.reduce(Tagged, tags, body)
 
     def words(self, children: list[Token]) -> Words:
         return Words(split_words(children[0]))

@@ -37,7 +37,12 @@ class Repeat(NamedTuple):
     at_least_once: bool
 
 
-Expansion = Words | Reference | Series | Choice | Repeat
+class Tagged(NamedTuple):
+    body: "Expansion"
+    tag: str
+
+
+Expansion = Words | Reference | Series | Choice | Repeat | Tagged
 NULL, VOID = Words(), Choice([])
 
 
