@@ -9,7 +9,7 @@ import numpy as np
 
 from pynoise import core
 from pynoise.audio import resample
-from pynoise.core.arrays import Floats
+from pynoise.core.arrays import Floats, frozen
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError, CorpusError
 from pynoise.files.text import split_words
@@ -34,6 +34,8 @@ class Example:
     noise_level: float
     member: str = ""
     """The name of the bank's member that it trains."""
+    clean: "Example | None" = None
+    """For a noisy copy, the same speech before the noise was added, frame for frame."""
 
     @classmethod
     def analyse(
@@ -45,6 +47,12 @@ class Example:
 
     def with_samples(self, samples: Floats, analysis: Analysis) -> "Example":
         return replace(Example.analyse(self.utterance, samples, analysis, self.member), words=self.words)
+
+    def with_noise(self, noise: Floats, analysis: Analysis) -> "Example":
+        """A copy with `noise`, of the same length, added to the samples. Its `clean` is this example."""
+        samples = frozen(self.samples + noise)
+        heard = (samples, analysis.extract(samples), *analysis.levels(samples))
+        return Example(self.utterance, self.words, *heard, self.member, self)
 
     @property
     def snr(self) -> float:
@@ -66,6 +74,8 @@ class TrainingSet:
     analysis: Analysis
     jobs: int = 1
     progress: Progress = no_progress
+    make_noisy_copies: Callable[[], Iterable[Example]] | None = None
+    """Set by `train`, for `noisy_copies`."""
 
     @classmethod
     def load(
@@ -119,6 +129,19 @@ class TrainingSet:
     def of(self, condition: Condition) -> "TrainingSet":
         """The examples of one member of the bank."""
         return self.where(lambda example: example.member == condition.name)
+
+    def noisy_copies(self) -> "TrainingSet":
+        """Copies of these utterances in added noise, each with its frame-aligned twin as `Example.clean`.
+
+        Both have passed through the earlier steps of the chain. Under `plain` they exist for `fit` alone.
+
+        Raises:
+            CorpusError: if the set does not come from `train`, which makes the noise.
+        """
+        if self.make_noisy_copies is None:
+            raise CorpusError("only a training set that `pynoise.train` hands to `fit` has noisy copies")
+        own = {(example.utterance.id, example.words) for example in self}
+        return self.with_examples(e for e in self.make_noisy_copies() if (e.utterance.id, e.words) in own)
 
     def thinned(self, most_frames: int) -> "TrainingSet":
         """An evenly spread part of about `most_frames` frames."""

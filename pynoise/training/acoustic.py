@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from pynoise.contracts import Trainable
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats
-from pynoise.errors import PluginError
 from pynoise.model import FILLER, Bank, Lexicon, Model
 from pynoise.model.storage import Settings
-from pynoise.plugin_system import registry
-from pynoise.training import augmentation, baum_welch, flat_start, members
+from pynoise.training import augmentation, baum_welch, chain, flat_start, members
 
 _PLAIN_GAUSSIANS = 8
 # Compensation costs as much as scoring, and more Gaussians than this gain little under it.
@@ -47,16 +45,8 @@ def estimate(plan: Plan, corpus: TrainingSet, pooled: Model) -> Bank:
             grown = baum_welch.grow(grown, source, size, transitions=not models)
             models.append(grown.model)
     bank = Bank(tuple(models), Settings(plan.compensation))
-    steps = [registry.resolve("compensation", spec) for spec in plan.compensation]
-    if trainable := [(name, step) for name, step in steps if isinstance(step, Trainable)]:
-        if not plan.plain:
-            heard = heard.with_examples(
-                [*heard, *augmentation.in_noise(taught, plan.noisy_frames, plan.noises)]
-            )
-        for name, step in trainable:
-            bank = registry.call(name, step.fit, bank, heard)
-            if not isinstance(bank, Bank):
-                raise PluginError(f"the compensation {name} must return a Bank from fit")
+    copies = cache(lambda: augmentation.in_noise(taught, plan.noisy_frames, plan.noises).examples)
+    bank = chain.train_through(bank, replace(heard, make_noisy_copies=copies), in_noise=not plan.plain)
     if plan.plain:
         return bank
     lexicon = _with_skips(bank.lexicon)

@@ -56,8 +56,9 @@ def in_noise(
         samples = _at_speed(example, round(rng.uniform(*_SPEED_RANGE), 2), corpus)
         if rng.random() < stray_share:
             samples = _with_stray(samples, example, maker, rng)
-        noise = maker.background(len(samples), example.speech_level - snrs[int(rng.integers(len(snrs)))], rng)
-        return example.with_samples(samples + noise, corpus.analysis)
+        clean = example.with_samples(samples, corpus.analysis)
+        level = example.speech_level - snrs[int(rng.integers(len(snrs)))]
+        return clean.with_noise(maker.background(len(clean.samples), level, rng), corpus.analysis)
 
     noisy = corpus.map("adding noise", copy, range(copies * len(source)))
     return corpus.with_examples(example for example in noisy if len(example.features))
