@@ -67,7 +67,8 @@ class _Step:
         self._models = bank.models
 
     def scene(self, example: Example) -> Scene:
-        return self._pipeline.compensate(Scene(example.samples, example.features, self._models))
+        scene = Scene(example.samples, example.features, self._models, speaker=example.utterance.speaker)
+        return self._pipeline.compensate(scene)
 
     def apply(self, corpus: TrainingSet) -> TrainingSet:
         """The corpus as the next step sees it. Levels stay those of the recordings."""
@@ -90,7 +91,7 @@ def _has_other_gaussians(models: Iterable[Model], bank: Bank) -> bool:
 
 
 def _scores_in_its_own_way(scene: Scene, bank: Bank) -> bool:
-    return getattr(scene, "scores", None) is not None or _has_other_gaussians(scene.models, bank)
+    return scene.scores is not None or _has_other_gaussians(scene.models, bank)
 
 
 def _carried_over(model: Model, before: TrainingSet, after: TrainingSet) -> Model:
