@@ -6,7 +6,6 @@ against about 600 µs to recognise it plainly, and start-up is spared the import
 """
 
 import functools
-import os
 import struct
 from contextlib import ExitStack
 from typing import IO, Any, NamedTuple, Protocol
@@ -108,7 +107,7 @@ def _read_wav_header(file: IO[bytes]) -> _WavHeader | None:
         if name == b"fmt ":
             form = WavFormat.parse(file.read(min(size, 40)))
         elif name == b"data" and form:
-            rest = os.fstat(file.fileno()).st_size - offset
+            rest = file.seek(0, 2) - file.seek(offset)
             placeholder = size >= _LEAST_PLACEHOLDER or (size == 0 and not _at_chunk(file, rest))
             data_bytes = rest if placeholder else min(size, rest)
             return _WavHeader(form, offset, data_bytes, size)
@@ -181,10 +180,10 @@ class _Libsndfile:
             self._open()
 
     def _open(self) -> None:
-        os.lseek(self._file.fileno(), 0, os.SEEK_SET)
+        self._file.seek(0)
         try:
             # Some versions close the descriptor on failure whatever they are told, so it gets its own.
-            sound = _sequential_sound_file()(os.dup(self._file.fileno()))
+            sound = _sequential_sound_file()(self._file)
         except RuntimeError as error:
             raise AudioError(
                 f"not audio that can be read ({_cause(error)}); convert it to WAV or FLAC"

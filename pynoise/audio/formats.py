@@ -67,6 +67,11 @@ def identify(head: bytes, name: str = "") -> Format | None:
     return _match(_SIGNATURES, head) or _HEADERLESS.get(_suffix(name)) or _match(_FRAME_SYNCS, head)
 
 
+def has_signature(head: bytes) -> bool:
+    """Whether `head` surely begins a file, and not samples with no header."""
+    return _match(_SIGNATURES, head) is not None
+
+
 def is_recording(path: StrPath) -> bool:
     """Whether `path` is meant as audio: by its suffix, or else by its first bytes.
 

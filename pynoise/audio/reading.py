@@ -1,55 +1,54 @@
-"""Audio files and arrays as mono float32 samples at full scale 1."""
+"""Files, arrays and raw bytes, opened as one kind of object that gives mono samples."""
 
 import io
 import math
 import os
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Self
+from typing import IO, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pynoise.audio.decoders import check_floats, open_decoder
+from pynoise.audio.decoders import open_decoder
+from pynoise.audio.formats import HEAD_BYTES, has_signature
+from pynoise.audio.samples import SURVEY_FRAMES, as_mono, channel_weights, check_channel, check_rate, mix
 from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError, warn_once
-from pynoise.files import StrPath, announce_input, atomic_write
+from pynoise.files import StrPath, announce_input
 
-MIN_SAMPLE_RATE = 1_000
-MAX_SAMPLE_RATE = 768_000
-MAX_ARRAY_CHANNELS = 64
-
-_FAINT_CHANNEL = 10 ** (-30 / 20)
-_OPPOSITE_PHASE = -0.3  # correlation with the loudest channel
-_SURVEY_FRAMES = 2**16
+File = StrPath | IO[bytes]
+"""A path, or a file object that is open for reading bytes."""
+Samples = ArrayLike | bytes | bytearray | memoryview
+"""An array, or the bytes of signed 16-bit little-endian mono samples."""
 
 
-class AudioFile:
-    """An open audio file, or its span from `start` to `end` seconds.
+class AudioReader(ABC):
+    """Open audio, as mono float32 samples at full scale 1. Use it in a `with` block."""
 
-    A span that runs past the end of the audio stops there. One that starts past it is empty.
-    """
+    name: str
+    """What messages call it."""
+    sample_rate: int
+    """In Hz."""
+    duration: float
+    """In seconds."""
 
-    def __init__(
-        self, path: StrPath, start: float = 0.0, end: float | None = None, channel: int | None = None
-    ) -> None:
-        self._channel = channel
-        announce_input(path)
-        self.path = os.fspath(path)
-        self._resources = ExitStack()
-        try:
-            file = self._resources.enter_context(open(self.path, "rb"))  # noqa: PTH123, SIM115
-            self._decoder = open_decoder(file, self.path, self._resources)
-            self.sample_rate = self._decoder.sample_rate
-            _check_rate(self.sample_rate)
-            if channel is not None and not 0 <= channel < self._decoder.channels:
-                raise AudioError(f"it has no channel {channel}; its {self._decoder.channels} count from 0")
-            self._first, self._last = self._span(start, end)
-        except (OSError, ValueError) as error:
-            self.close()
-            raise self._refusal(error) from None
-        self.duration = (self._last - self._first) / self.sample_rate
+    @abstractmethod
+    def read(self) -> Floats:
+        """All the samples. Raises `AudioError` if they are damaged."""
+
+    def blocks(self, seconds: float) -> Iterator[Floats]:
+        """The samples of `read`, `seconds` at a time, so that a long file need not fit in memory."""
+        if not 0 < seconds < math.inf:
+            raise AudioError(f"a block must last a positive number of seconds, not {seconds}")
+        return self._blocks(max(1, round(seconds * self.sample_rate)))
+
+    @abstractmethod
+    def _blocks(self, size: int) -> Iterator[Floats]: ...
+
+    def close(self) -> None:  # noqa: B027
+        """Release what was opened. A file object of the caller's stays open."""
 
     def __enter__(self) -> Self:
         return self
@@ -57,22 +56,117 @@ class AudioFile:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+
+def open_audio(audio: File | Samples, sample_rate: int | None = None) -> AudioReader:
+    """Open a path or a file object, or an array or raw 16-bit bytes at `sample_rate` Hz.
+
+    A file states its own rate. Raises `AudioError`, with the audio's name, if it cannot be read.
+    """
+    if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
+        return AudioFile(cast(File, audio))
+    return _AudioArray(audio, sample_rate)
+
+
+def read_audio(
+    path: File, start: float = 0.0, end: float | None = None, channel: int | None = None
+) -> tuple[Floats, int]:
+    """The mono samples and the rate in Hz of a file. The arguments and errors are those of `AudioFile`."""
+    with AudioFile(path, start, end, channel) as audio:
+        return audio.read(), audio.sample_rate
+
+
+def is_raw(samples: object) -> bool:
+    """Whether `samples` are plain bytes, and not an array that knows its type."""
+    return isinstance(samples, bytes | bytearray) or (
+        isinstance(samples, memoryview) and samples.itemsize == 1
+    )
+
+
+def detached(audio: File | Samples) -> File | Samples:
+    """The same audio in a form that can be pickled, and that outlives the caller's buffer or open file."""
+    if isinstance(audio, str | os.PathLike):
+        return audio
+    try:
+        if hasattr(audio, "read"):
+            file = _rewound(cast(IO[bytes], audio))
+            copy = io.BytesIO(file.read())
+            copy.name = _name_of(file)
+            return copy
+        return bytes(cast(bytes, audio)) if is_raw(audio) else np.asarray(audio).copy()
+    except (OSError, ValueError):
+        return audio  # `open_audio` says what is wrong with it
+
+
+class _AudioArray(AudioReader):
+    def __init__(self, samples: Samples, sample_rate: int | None) -> None:
+        if is_raw(samples):
+            data = bytes(cast(bytes, samples))
+            if has_signature(data[:HEAD_BYTES]):
+                raise AudioError("these bytes are a whole file, not raw samples; pass io.BytesIO(data)")
+            if len(data) % 2:
+                raise AudioError(
+                    f"{len(data)} bytes are no whole number of 16-bit samples; check their source"
+                )
+            samples = np.frombuffer(data, "<i2")
+        if sample_rate is None:
+            raise AudioError("an array of samples needs its rate; pass sample_rate=")
+        check_rate(sample_rate)
+        self._samples = as_mono(samples)
+        self.name, self.sample_rate = "the audio", sample_rate
+        self.duration = len(self._samples) / sample_rate
+
+    def read(self) -> Floats:
+        return self._samples
+
+    def _blocks(self, size: int) -> Iterator[Floats]:
+        return (self._samples[first : first + size] for first in range(0, len(self._samples), size))
+
+
+class AudioFile(AudioReader):
+    """An open audio file, or its span from `start` to `end` seconds.
+
+    `path` may be a binary file object, which is read from its beginning. A span that runs past the end of
+    the audio stops there, and one that starts past it is empty. `channel` counts from 0, and None mixes
+    the channels. Raises `AudioError`, with the file's name, if it cannot be read.
+    """
+
+    def __init__(
+        self, path: File, start: float = 0.0, end: float | None = None, channel: int | None = None
+    ) -> None:
+        self._resources = ExitStack()
+        self._channel = channel
+        if isinstance(path, str | os.PathLike):
+            announce_input(path)
+            self.name = os.fspath(path)
+        else:
+            self.name = _name_of(path)
+        try:
+            if isinstance(path, str | os.PathLike):
+                file: IO[bytes] = self._resources.enter_context(open(self.name, "rb"))  # noqa: PTH123, SIM115
+            else:
+                file = _rewound(path)
+            self._decoder = open_decoder(file, self.name, self._resources)
+            self.sample_rate = self._decoder.sample_rate
+            check_rate(self.sample_rate)
+            check_channel(channel, self._decoder.channels)
+            self._first, self._last = self._span(start, end)
+        except (OSError, ValueError) as error:
+            self.close()
+            raise self._refusal(error) from None
+        self.duration = (self._last - self._first) / self.sample_rate
+
     def close(self) -> None:
         self._resources.close()
 
     def read(self) -> Floats:
-        """The whole span."""
-        return _mix(self._frames(self._first, self._last - self._first))
+        return mix(self._frames(self._first, self._last - self._first))
 
-    def blocks(self, seconds: float) -> Iterator[Floats]:
-        """The samples of `read`, `seconds` at a time."""
-        if not 0 < seconds < math.inf:
-            raise AudioError(f"a block must last a positive number of seconds, not {seconds}")
-        blocks = self._frame_blocks(max(1, round(seconds * self.sample_rate)))
+    def _blocks(self, size: int) -> Iterator[Floats]:
+        blocks = self._frame_blocks(size)
         if self._decoder.channels == 1 or self._channel is not None:
             return (frames[:, 0] for frames in blocks)
         # A first pass fixes one mix for the whole span, so that it cannot jump between blocks.
-        weights = _channel_weights(self._frame_blocks(_SURVEY_FRAMES), self._decoder.channels)
+        weights = channel_weights(self._frame_blocks(SURVEY_FRAMES), self._decoder.channels)
         return (frames @ weights for frames in blocks)
 
     def _span(self, start: float, end: float | None) -> tuple[int, int]:
@@ -80,7 +174,7 @@ class AudioFile:
             raise AudioError(f"the span from {start} to {end} s is impossible; give 0 <= start <= end")
         length = self._decoder.frames / self.sample_rate
         if start > length:
-            warn_once(f"{self.path}: a span starts at {start:g} s but the audio lasts {length:g} s")
+            warn_once(f"{self.name}: a span starts at {start:g} s but the audio lasts {length:g} s")
             start = length
         stop = length if end is None else min(end, length)
         return round(start * self.sample_rate), round(stop * self.sample_rate)
@@ -103,113 +197,22 @@ class AudioFile:
 
     def _refusal(self, error: Exception) -> AudioError:
         if isinstance(error, OSError):
-            return AudioError(f"{self.path}: {error.strerror or error}; check the path and its permissions")
+            return AudioError(f"{self.name}: {error.strerror or error}; check the path and its permissions")
         if isinstance(error, UnicodeEncodeError):
-            return AudioError(f"{self.path}: the locale's encoding cannot spell this path; set PYTHONUTF8=1")
+            return AudioError(f"{self.name}: the locale's encoding cannot spell this path; set PYTHONUTF8=1")
         if isinstance(error, MemoryError):
-            return AudioError(f"{self.path}: too long to hold in memory; read it in blocks or spans")
-        return AudioError(f"{self.path}: {error}")
+            return AudioError(f"{self.name}: too long to hold in memory; read it in blocks or spans")
+        return AudioError(f"{self.name}: {error}")
 
 
-def read_audio(
-    path: StrPath, start: float = 0.0, end: float | None = None, channel: int | None = None
-) -> tuple[Floats, int]:
-    """The samples and sample rate of a file, or of its span from `start` to `end` seconds."""
-    with AudioFile(path, start, end, channel) as audio:
-        return audio.read(), audio.sample_rate
+def _name_of(file: IO[bytes]) -> str:
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) and name else "the audio"
 
 
-def as_mono(samples: ArrayLike) -> Floats:
-    """Contiguous mono samples from integers or floats. Channels lie along the shorter of two axes."""
-    try:
-        array = np.asarray(samples)
-    except ValueError:
-        raise AudioError("the channels differ in length; pass a rectangular array of samples") from None
-    if array.dtype.kind not in "iuf":
-        raise AudioError(
-            f"samples must be integers or floats, not {array.dtype.name}; "
-            "for raw bytes, pass numpy.frombuffer(data, 'int16')"
-        )
-    if array.ndim not in (1, 2) or (array.ndim == 2 and min(array.shape) > MAX_ARRAY_CHANNELS):
-        raise AudioError(
-            f"an array of shape {array.shape} is not audio; "
-            f"pass samples, or samples by at most {MAX_ARRAY_CHANNELS} channels"
-        )
-    if array.size == 0:
-        return np.empty(0, np.float32)
-    with np.errstate(over="ignore"):
-        floats = np.ascontiguousarray(array, np.float32)
-    if array.dtype.kind != "f":
-        bits = 8 * array.itemsize
-        if bits == 64:  # Python's integers do not say how wide the samples were
-            bits = 16 if np.abs(floats).max() <= 2**15 else 32
-        floats *= 2.0 ** (1 - bits)
-        if array.dtype.kind == "u":
-            floats -= 1
-    else:
-        check_floats(floats)
-    if floats.ndim == 1:
-        return floats
-    return _mix(floats if floats.shape[0] >= floats.shape[1] else floats.T)
-
-
-def resample(samples: Floats, from_rate: int, to_rate: int) -> Floats:
-    """Mono samples at another rate, with no delay."""
-    if from_rate == to_rate:
-        return samples
-    _check_rate(from_rate)
-    _check_rate(to_rate)
-    import soxr
-
-    resampled: Floats = soxr.resample(np.ascontiguousarray(samples, np.float32), from_rate, to_rate)
-    return resampled
-
-
-def write_audio(path: StrPath, samples: ArrayLike, sample_rate: int) -> None:
-    """Write 16-bit mono, clipped at full scale: FLAC if the name ends in `.flac`, else WAV."""
-    import soundfile
-
-    _check_rate(sample_rate)
-    suffix = Path(path).suffix.lower()
-    if suffix in (".mp3", ".ogg", ".opus", ".m4a"):
-        raise AudioError(f"{path}: lossy formats are not written; name it .wav or .flac")
-    integers = np.rint(as_mono(samples).clip(-1, 1 - 2.0**-15) * 2**15).astype(np.int16)
-    # libsndfile seeks back to the header, which a pipe does not allow.
-    encoded = io.BytesIO()
-    soundfile.write(encoded, integers, sample_rate, "PCM_16", format="FLAC" if suffix == ".flac" else "WAV")
-    with atomic_write(path) as file:
-        file.write(encoded.getbuffer())
-
-
-def _check_rate(rate: int) -> None:
-    if not MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE:
-        raise AudioError(
-            f"a sample rate of {rate} Hz is not supported; use {MIN_SAMPLE_RATE} to {MAX_SAMPLE_RATE} Hz"
-        )
-
-
-def _mix(frames: Floats) -> Floats:
-    if frames.shape[1] == 1:
-        return frames[:, 0]
-    blocks = (frames[first : first + _SURVEY_FRAMES] for first in range(0, len(frames), _SURVEY_FRAMES))
-    return frames @ _channel_weights(blocks, frames.shape[1])
-
-
-def _channel_weights(blocks: Iterable[Floats], channels: int) -> Floats:
-    """A mix in which copies of one signal, at any gain or polarity, add up to the loudest of them.
-
-    A plain mean would halve speech that is in one channel and cancel speech in opposite phase.
-    """
-    covariance = np.zeros((channels, channels))
-    for block in blocks:
-        centred = block - block.mean(axis=0, dtype=np.float64)
-        covariance += centred.T @ centred
-    levels = np.sqrt(covariance.diagonal())
-    loudest = levels.argmax()
-    if levels[loudest] == 0:
-        return np.full(channels, 1 / channels, np.float32)
-    gains = levels / levels[loudest]
-    gains[gains < _FAINT_CHANNEL] = 0
-    gains[covariance[loudest] < _OPPOSITE_PHASE * levels * levels[loudest]] *= -1
-    weights: Floats = (gains / (gains @ gains)).astype(np.float32)
-    return weights
+def _rewound(file: IO[bytes]) -> IO[bytes]:
+    if isinstance(file.read(0), str):
+        raise AudioError("the file is open as text; open it with mode 'rb'")
+    if hasattr(file, "seekable") and file.seekable():
+        file.seek(0)
+    return file

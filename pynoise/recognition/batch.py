@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from pynoise.audio import detached
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError
 from pynoise.parallel.batch import map_batch
@@ -43,12 +44,7 @@ def _attempt(task: Callable[[Any], U], audio: Any) -> U | AudioError:
 
 class _AudioKind:
     def snapshot(self, audio: Any) -> Any:
-        if isinstance(audio, str | os.PathLike | Utterance):
-            return audio
-        try:
-            return np.asarray(audio).copy()
-        except ValueError:
-            return audio  # the recogniser says what is wrong with it
+        return audio if isinstance(audio, Utterance) else detached(audio)
 
     def portable(self, audio: Any) -> Any:
         if isinstance(audio, Utterance):
@@ -58,6 +54,8 @@ class _AudioKind:
     def seconds(self, audio: Any) -> float:
         if isinstance(audio, np.ndarray):
             return audio.nbytes / _BYTES_A_SECOND
+        if isinstance(audio, bytes):
+            return len(audio) / _BYTES_A_SECOND
         try:
             if isinstance(audio, Utterance) and audio.end is not None:
                 return audio.end - audio.start

@@ -7,12 +7,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from pynoise.audio import AudioFile, as_mono, resample
+from pynoise.audio import AudioFile, as_mono, check_bandwidth, resample
 from pynoise.contracts.noise import Noise
 from pynoise.errors import AudioError
 from pynoise.files import StrPath
 from pynoise.model import Analysis
-from pynoise.recognition.inputs import check_rate
 
 Recording = StrPath | tuple[ArrayLike, int]
 """A file, or samples with their rate."""
@@ -38,7 +37,7 @@ def _measure(recording: Recording, analysis: Analysis) -> Noise:
         name, samples, rate = "noise", as_mono(recording[0]), recording[1]
     else:
         raise AudioError("noise must be a file, or a pair (samples, sample_rate)")
-    check_rate(rate, analysis.sample_rate, name)
+    check_bandwidth(rate, analysis.sample_rate, name)
     samples, _ = analysis.clean(resample(samples, rate, analysis.sample_rate))
     if len(samples) < shortest * analysis.sample_rate or not len(
         analysis.extract(samples[: analysis.sample_rate])

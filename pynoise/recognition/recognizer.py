@@ -8,10 +8,8 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Literal, overload
 
-from numpy.typing import ArrayLike
-
 from pynoise import defaults
-from pynoise.audio import as_mono, resample
+from pynoise.audio import File, Samples, check_bandwidth, open_audio, resample
 from pynoise.contracts import Compensation, Preparable, Topology
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
@@ -23,11 +21,10 @@ from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition
 from pynoise.parallel.jobs import job_count
 from pynoise.recognition.batch import map_audio, raising
-from pynoise.recognition.inputs import check_rate, even_blocks
 from pynoise.recognition.noise import Recording, load_noise
 from pynoise.recognition.pipeline import Pipeline, Wishes
 from pynoise.recognition.search import Search
-from pynoise.recognition.stream import BLOCK_SECONDS, Cutter
+from pynoise.recognition.stream import BLOCK_SECONDS, Cutter, even_blocks
 from pynoise.results import Result
 
 BUNDLED_MODEL = Path(__file__).parent.parent / "data" / "digits.model"
@@ -42,7 +39,7 @@ _CUT_ABOVE_SECONDS = 20
 _LIVE_LOOK_SECONDS = 0.3
 _FILE_LOOK_SECONDS = 1.0
 
-Audio = StrPath | Utterance | ArrayLike
+Audio = File | Samples | Utterance
 Method = Compensation | Preparable | str
 
 
@@ -104,32 +101,21 @@ class Recognizer:
             raise
 
     def recognize(self, audio: Audio, sample_rate: int | None = None) -> Result:
-        """Decode a file, a corpus's utterance, or an array of samples at `sample_rate`.
+        """Decode a path, a file object, an utterance, or an array or raw 16-bit bytes at `sample_rate`.
 
         Long audio is cut at its pauses, unless a grammar or a length spans it. Times count from the
         start of the file or array.
         """
-        if isinstance(audio, str | os.PathLike):
-            audio = Utterance("", os.fspath(audio))
-        if isinstance(audio, Utterance):
-            condition = Condition.of(audio) if self._oracle else None
-            with audio.open() as file:
-                if self._must_cut(file.duration, file.sample_rate, audio.audio):
-                    result = self._recognize_long(
-                        file.blocks(10), file.sample_rate, file.duration, condition, audio.speaker
-                    )
-                else:
-                    result = self._recognize_whole(
-                        file.read(), file.sample_rate, condition, audio.audio, audio.speaker
-                    )
-            return result.shifted(audio.start) if audio.start else result
-        if sample_rate is None:
-            raise AudioError("an array of samples needs its rate; pass sample_rate=")
-        samples = as_mono(audio)
-        duration = len(samples) / max(1, sample_rate)
-        if self._must_cut(duration, sample_rate, "the audio"):
-            return self._recognize_long([samples], sample_rate, duration, None)
-        return self._recognize_whole(samples, sample_rate, None, "the audio")
+        utterance = audio if isinstance(audio, Utterance) else None
+        condition = Condition.of(utterance) if utterance and self._oracle else None
+        speaker = utterance.speaker if utterance else None
+        with audio.open() if isinstance(audio, Utterance) else open_audio(audio, sample_rate) as reader:
+            rate = reader.sample_rate
+            if self._must_cut(reader.duration, rate, reader.name):
+                result = self._recognize_long(reader.blocks(10), rate, reader.duration, condition, speaker)
+            else:
+                result = self._recognize_whole(reader.read(), rate, condition, reader.name, speaker)
+        return result.shifted(utterance.start) if utterance and utterance.start else result
 
     @overload
     def recognize_many(
@@ -174,14 +160,14 @@ class Recognizer:
         return raising(outcomes) if errors == "raise" else outcomes
 
     def stream(
-        self, chunks: Iterable[ArrayLike], sample_rate: int, *, partial: bool = True
+        self, chunks: Iterable[Samples], sample_rate: int, *, partial: bool = True
     ) -> Iterator[Result]:
         """Decode live audio that comes in chunks of any size.
 
         Each utterance gives one result with `final` set, soon after its end, and a grammar applies to
         each in turn. Before that come partial results, which ignore the grammar; each replaces the last.
         """
-        check_rate(sample_rate, self.bank.sample_rate, "the stream")
+        check_bandwidth(sample_rate, self.bank.sample_rate, "the stream")
         blocks = even_blocks(chunks, sample_rate, self.bank.sample_rate, BLOCK_SECONDS)
         return self._cutter(_LIVE_LOOK_SECONDS, None).results(blocks, partial)
 
@@ -198,7 +184,7 @@ class Recognizer:
         return result
 
     def _must_cut(self, duration: float, rate: int, name: str) -> bool:
-        check_rate(rate, self.bank.sample_rate, name)
+        check_bandwidth(rate, self.bank.sample_rate, name)
         if not self._is_free and duration > MAX_UNBROKEN_SECONDS:
             raise AudioError(
                 f"{name}: a grammar, length or transcript may span at most {MAX_UNBROKEN_SECONDS} s, "

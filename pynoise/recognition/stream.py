@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from pynoise.audio import Samples, StreamConverter
 from pynoise.contracts.noise import Noise
 from pynoise.core.arrays import Floats
 from pynoise.model import Condition
@@ -30,6 +31,18 @@ _CREDIBLE = 0.8
 
 # Noise gets many chances to pass for a partial result, so those are allowed only this share of the doubt.
 _PARTIAL_DOUBT = 0.05
+
+
+def even_blocks(chunks: Iterable[Samples], rate: int, model_rate: int, seconds: float) -> Iterator[Floats]:
+    """Mono blocks at the model's rate that are the same however the input was divided."""
+    converter, size = StreamConverter(rate, model_rate), round(seconds * model_rate)
+    waiting = np.empty(0, np.float32)
+    for chunk in chunks:
+        waiting = np.concatenate([waiting, converter.feed(chunk)])
+        while len(waiting) >= size:
+            yield waiting[:size]
+            waiting = waiting[size:]
+    yield np.concatenate([waiting, converter.finish()])
 
 
 class Cutter:
