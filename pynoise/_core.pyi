@@ -24,18 +24,19 @@ __all__ = [
     "baum_welch",
     "clean",
     "evidence",
+    "gaussian_posteriors",
     "levels",
     "pmc",
+    "quiet_frames",
     "quiet_moments",
     "score",
+    "score_uncertain",
     "simd_paths",
     "statistics",
 ]
 
 @final
 class FilterBank:
-    """Log mel powers, times `projection` (outputs × bands) if given, with `deltas` orders of deltas."""
-
     def __new__(
         cls,
         *,
@@ -51,22 +52,16 @@ class FilterBank:
         projection: ArrayLike | None = None,
         hann: bool = False,
     ) -> Self: ...
-    def extract(self, samples: ArrayLike) -> _Floats:
-        """(frames, dimension), one frame for each whole window."""
+    def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, object]]: ...
+    def extract(self, samples: ArrayLike) -> _Floats: ...
 
-def clean(samples: ArrayLike, shortest: int) -> tuple[_Floats, list[tuple[int, int]]]:
-    """Remove flat runs of `shortest` samples or more, and the mean. Cuts are (position, samples removed)."""
-
-def levels(samples: ArrayLike, block: int) -> tuple[float, float]:
-    """The powers of the active speech and of the noise, in dB of full scale."""
-
-def quiet_moments(features: ArrayLike, loudness: ArrayLike, share: float) -> tuple[_Floats, _Floats]:
-    """The mean and variance of the quietest frames, by the sum of their first features times `loudness`."""
+def clean(samples: ArrayLike, shortest: int) -> tuple[_Floats, list[tuple[int, int]]]: ...
+def levels(samples: ArrayLike, block: int) -> tuple[float, float]: ...
+def quiet_frames(features: ArrayLike, loudness: ArrayLike, share: float) -> _Indices: ...
+def quiet_moments(features: ArrayLike, loudness: ArrayLike, share: float) -> tuple[_Floats, _Floats]: ...
 
 @final
 class Mixtures:
-    """Immutable diagonal Gaussians, one row each. `states` counts up from 0 without gaps."""
-
     def __new__(
         cls, means: ArrayLike, variances: ArrayLike, weights: ArrayLike, states: ArrayLike
     ) -> Self: ...
@@ -85,9 +80,7 @@ class Mixtures:
     def __len__(self) -> int: ...
     def __getnewargs__(self) -> tuple[_Floats, _Floats, _Floats, _Indices]: ...
 
-def simd_paths() -> list[str]:
-    """The instruction sets that this processor can run, fastest first."""
-
+def simd_paths() -> list[str]: ...
 def score(
     models: Sequence[Mixtures],
     features: ArrayLike,
@@ -96,16 +89,16 @@ def score(
     step: int = 1,
     jobs: int = 1,
     simd: str | None = None,
-) -> _Floats:
-    """Log likelihoods, (frames, the states of each model in turn). Columns not `wanted` are -1e30.
-
-    Only every `step`th frame is scored, and its row repeated.
-    """
+) -> _Floats: ...
+def score_uncertain(models: Sequence[Mixtures], features: ArrayLike, uncertainty: ArrayLike) -> _Floats: ...
+def gaussian_posteriors(model: Mixtures, features: ArrayLike, states: ArrayLike | None = None) -> _Floats: ...
 
 @final
 class Statistics:
-    """What each Gaussian saw: Σγ, Σγ(x − mean) and Σγ(x − mean)²."""
-
+    def __new__(
+        cls, model: Mixtures, occupancy: ArrayLike, residuals: ArrayLike, squared_residuals: ArrayLike
+    ) -> Self: ...
+    def __getnewargs__(self) -> tuple[Mixtures, _Doubles, _Doubles, _Doubles]: ...
     @property
     def occupancy(self) -> _Doubles: ...
     @property
@@ -113,8 +106,7 @@ class Statistics:
     @property
     def squared_residuals(self) -> _Doubles: ...
 
-def statistics(model: Mixtures, features: ArrayLike, states: ArrayLike) -> Statistics:
-    """The statistics of an alignment that gives each frame's state."""
+def statistics(model: Mixtures, features: ArrayLike, states: ArrayLike) -> Statistics: ...
 
 @final
 class WordHmms:
@@ -162,36 +154,22 @@ class Path:
 
 def baum_welch(
     model: Mixtures, features: Sequence[ArrayLike], graphs: Sequence[Graph], *, jobs: int = 1
-) -> tuple[Statistics, _Doubles, _Doubles]:
-    """Statistics, expected moves (states, 3), and each utterance's log likelihood (-inf if no path fits)."""
+) -> tuple[Statistics, _Doubles, _Doubles]: ...
 
 @final
 class Cepstra:
-    """The map `forward` (cepstra × bands) from log mel powers to static features.
-
-    A feature vector is the static features, then each order of their deltas.
-    """
-
     def __new__(cls, forward: ArrayLike) -> Self: ...
     @property
-    def count(self) -> int:
-        """The number of static features."""
-
+    def count(self) -> int: ...
     @property
     def forward(self) -> _Floats: ...
     @property
-    def inverse(self) -> _Floats:
-        """The pseudo-inverse, (bands, cepstra)."""
-
-    def gain(self, decibels: float) -> _Floats:
-        """What a change of level adds to the static features."""
-
+    def inverse(self) -> _Floats: ...
+    def gain(self, decibels: float) -> _Floats: ...
     def __getnewargs__(self) -> tuple[_Floats]: ...
 
 @final
 class Environment:
-    """Noise and channel. `noise_variance` covers every feature, and the others the static ones."""
-
     def __new__(
         cls, noise_mean: ArrayLike, noise_variance: ArrayLike, channel: ArrayLike | None = None
     ) -> Self: ...
@@ -201,6 +179,7 @@ class Environment:
     def noise_variance(self) -> _Floats: ...
     @property
     def channel(self) -> _Floats: ...
+    def __getnewargs__(self) -> tuple[_Floats, _Floats, _Floats]: ...
 
 def pmc(
     model: Mixtures,
@@ -209,15 +188,14 @@ def pmc(
     *,
     levels: Sequence[tuple[float, float]] | None = None,
     jobs: int = 1,
-) -> Mixtures:
-    """Log-normal PMC. With `levels`, (dB, weight) pairs, it is done at each level of the noise and merged."""
+) -> Mixtures: ...
 
 @final
 class Vts:
-    """First-order VTS with the phase factor α."""
-
     def __new__(cls, cepstra: Cepstra, phase: float = 0.0) -> Self: ...
     def compensate(self, model: Mixtures, environment: Environment, *, jobs: int = 1) -> Mixtures: ...
+    def __getnewargs__(self) -> tuple[Cepstra, float]: ...
+    def jacobians(self, model: Mixtures, environment: Environment) -> _Floats: ...
     def reestimate(
         self,
         model: Mixtures,
@@ -227,10 +205,8 @@ class Vts:
         prior_precision: ArrayLike,
         *,
         steps: int = 1,
-    ) -> Environment:
-        """Gauss-Newton steps on noise and channel. `model` is the clean one; the prior is the channel's."""
+    ) -> Environment: ...
 
-# Occupancy (G); the mean's slope (G, D) and curvature (G, orders, N, N); the log variance's two (G, D).
 _Gradients: TypeAlias = tuple[_Floats, _Floats, _Floats, _Floats, _Floats]
 
 def adapt(
@@ -243,8 +219,7 @@ def adapt(
     prior_precision: ArrayLike,
     *,
     jobs: int = 1,
-) -> tuple[_Gradients, list[Environment]]:
-    """A pass of noise-adaptive training: the clean model's gradients, and better environments."""
+) -> tuple[_Gradients, list[Environment]]: ...
 
 @final
 class Voicing:

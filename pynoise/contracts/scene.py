@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pynoise import core
 from pynoise.contracts.hypothesis import Hypothesis
 from pynoise.contracts.noise import Noise
 from pynoise.core import Cepstra
@@ -66,10 +67,7 @@ class Scene:
         """`known_noise`, or else an estimate from the quietest fifth of the frames, made on each access."""
         if self.known_noise is not None:
             return self.known_noise
-        loudness = self.features[:, : len(self.analysis.loudness)] @ self.analysis.loudness
-        near = np.ones(5)
-        smoothed = (np.convolve(loudness, near) / np.convolve(np.ones(len(loudness)), near))[2:-2]
-        return self._noise_in(np.argsort(smoothed)[: int(np.ceil(_QUIET_SHARE * len(smoothed) - 1e-6))])
+        return self._noise_in(core.quiet_frames(self.features, self.analysis.loudness, _QUIET_SHARE))
 
     def noise_in_pauses(self, hypothesis: Hypothesis) -> Noise | None:
         """The noise in the frames that `hypothesis` gives to silence, or None if there are under ten.

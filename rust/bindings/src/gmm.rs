@@ -6,6 +6,16 @@ use pyo3::types::PyTuple;
 
 use crate::convert::{Array, Input, Object, Result, index_output, indices, output, table, vector};
 
+/// A mixture of diagonal Gaussians for each state. It cannot change, and `len()` counts its Gaussians.
+///
+/// Args:
+///     means: (Gaussians, dimension)
+///     variances: (Gaussians, dimension), from 1e-12 to 1e9.
+///     weights: (Gaussians,), positive. They are used as given, so each state's should sum to one.
+///     states: (Gaussians,), each one's state, counting up from 0 without gaps.
+///
+/// Raises:
+///     ValueError: if the shapes disagree, or a value is out of range.
 #[pyclass(frozen, module = "pynoise.core")]
 pub struct Mixtures(pub gmm::Mixtures);
 
@@ -19,32 +29,38 @@ impl Mixtures {
         Ok(Self(py.detach(|| gmm::Mixtures::new(means, variances, weights, &states))?))
     }
 
+    /// A copy of the means, (Gaussians, dimension).
     #[getter]
     fn means<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f32>> {
         output(py, (0..self.__len__()).flat_map(|g| self.0.mean(g)).collect(), &self.shape())
     }
 
+    /// A copy of the variances, (Gaussians, dimension).
     #[getter]
     fn variances<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f32>> {
         output(py, (0..self.__len__()).flat_map(|g| self.0.variance(g)).collect(), &self.shape())
     }
 
+    /// Each Gaussian's weight within its state, (Gaussians,).
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f32>> {
         PyArray1::from_slice(py, self.0.weights())
     }
 
+    /// Each Gaussian's state, (Gaussians,).
     #[getter]
     fn states<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
         let states: Vec<_> = (0..self.0.state_count()).flat_map(|s| self.0.gaussians_of(s).map(move |_| s)).collect();
         index_output(py, &states)
     }
 
+    /// The number of features in a frame.
     #[getter]
     fn dimension(&self) -> usize {
         self.0.dimension()
     }
 
+    /// The number of states, and so of columns that `score` gives.
     #[getter]
     fn state_count(&self) -> usize {
         self.0.state_count()
@@ -65,11 +81,27 @@ impl Mixtures {
     }
 }
 
+/// The instruction sets that this processor can run, fastest first.
 #[pyfunction]
 pub fn simd_paths() -> Vec<&'static str> {
     Isa::available().map(Isa::name).collect()
 }
 
+/// The log likelihood of every frame in every state.
+///
+/// Args:
+///     models: one or more `Mixtures` of the same dimension.
+///     features: (frames, dimension)
+///     wanted: a Boolean for each column. The others are not computed, and hold -1e30.
+///     step: score only every so many frames, and repeat each one's row for those after it.
+///     jobs: threads. The result does not depend on it.
+///     simd: one of `simd_paths()`; by default, the fastest.
+///
+/// Returns:
+///     (frames, the states of each model in turn)
+///
+/// Raises:
+///     ValueError: if a shape disagrees, or a feature is not finite or is beyond ±1e9.
 #[pyfunction]
 #[pyo3(signature = (models, features, *, wanted=None, step=1, jobs=1, simd=None))]
 pub fn score<'py>(
@@ -91,6 +123,71 @@ pub fn score<'py>(
     Ok(output(py, scores, &[features.len(), models.iter().map(|model| model.state_count()).sum()])?)
 }
 
+/// `score` for features that are estimates: each Gaussian gives `N(x; mean, variance + uncertainty)`.
+///
+/// Args:
+///     models: one or more `Mixtures` of the same dimension.
+///     features: (frames, dimension)
+///     uncertainty: (frames, dimension), the variance of each feature's error, from 0 to 1e9.
+///
+/// Returns:
+///     (frames, the states of each model in turn), ready for `Scene.with_scores`.
+///
+/// Raises:
+///     ValueError: if a shape disagrees, or a value is out of range.
+#[pyfunction]
+pub fn score_uncertain<'py>(
+    py: Python<'py>,
+    models: Vec<Bound<'py, Mixtures>>,
+    features: &Object<'py>,
+    uncertainty: &Object<'py>,
+) -> Result<Array<'py, f32>> {
+    let (features, uncertainty) = (table("features", features)?, table("uncertainty", uncertainty)?);
+    let (features, uncertainty) = (features.matrix()?, uncertainty.matrix()?);
+    let models: Vec<_> = models.iter().map(|model| &model.get().0).collect();
+    let scores = py.detach(|| gmm::score_uncertain(&models, features, uncertainty))?;
+    Ok(output(py, scores, &[features.len(), models.iter().map(|model| model.state_count()).sum()])?)
+}
+
+/// The probability that each Gaussian emitted each frame.
+///
+/// Args:
+///     model: the `Mixtures`.
+///     features: (frames, dimension)
+///     states: (frames,), an alignment. Each frame is then shared among its own state's Gaussians. Without
+///         it, all states are equally likely beforehand.
+///
+/// Returns:
+///     (frames, Gaussians). Each row sums to one.
+///
+/// Raises:
+///     ValueError: if a shape disagrees, or the model lacks a state.
+#[pyfunction]
+#[pyo3(signature = (model, features, states=None))]
+pub fn gaussian_posteriors<'py>(
+    py: Python<'py>,
+    model: &Mixtures,
+    features: &Object<'py>,
+    states: Option<&Object<'py>>,
+) -> Result<Array<'py, f32>> {
+    let (features, states) = (table("features", features)?, states.map(|s| indices("states", s)).transpose()?);
+    let features = features.matrix()?;
+    let posteriors = py.detach(|| gmm::posteriors(&model.0, features, states.as_deref()))?;
+    Ok(output(py, posteriors, &[features.len(), model.0.gaussian_count()])?)
+}
+
+/// Each Gaussian's sufficient statistics, where γ is its share of a frame x.
+///
+/// `statistics` and `baum_welch` make them. The constructor is for sums of your own.
+///
+/// Args:
+///     model: the `Mixtures` from whose means the residuals are measured.
+///     occupancy: Σγ, (Gaussians,)
+///     residuals: Σγ(x − mean), (Gaussians, dimension)
+///     squared_residuals: Σγ(x − mean)², (Gaussians, dimension)
+///
+/// Raises:
+///     ValueError: if a shape disagrees, a value is not finite, or an occupancy is negative.
 #[pyclass(frozen, module = "pynoise.core")]
 pub struct Statistics {
     pub statistics: gmm::Statistics,
@@ -100,6 +197,17 @@ pub struct Statistics {
 
 #[pymethods]
 impl Statistics {
+    #[new]
+    fn new(model: Py<Mixtures>, occupancy: &Object, residuals: &Object, squared_residuals: &Object) -> Result<Self> {
+        let occupancy = Input::<f64>::new("occupancy", occupancy, 1)?;
+        let residuals = Input::<f64>::new("residuals", residuals, 2)?;
+        let squares = Input::<f64>::new("squared_residuals", squared_residuals, 2)?;
+        let statistics =
+            gmm::Statistics::from_residuals(&model.get().0, occupancy.values(), residuals.values(), squares.values())?;
+        Ok(Self { statistics, model })
+    }
+
+    /// Σγ in frames, (Gaussians,), as float64.
     #[getter]
     fn occupancy<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
         let mut occupancy = vec![0.0; self.model.get().__len__()];
@@ -107,14 +215,20 @@ impl Statistics {
         PyArray1::from_vec(py, occupancy)
     }
 
+    /// Σγ(x − mean), (Gaussians, dimension), as float64.
     #[getter]
     fn residuals<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
         self.dense(py, |(residual, _)| residual)
     }
 
+    /// Σγ(x − mean)², (Gaussians, dimension), as float64.
     #[getter]
     fn squared_residuals<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
         self.dense(py, |(_, squared)| squared)
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (&self.model, self.occupancy(py), self.residuals(py)?, self.squared_residuals(py)?).into_pyobject(py)
     }
 }
 
@@ -132,6 +246,15 @@ impl Statistics {
     }
 }
 
+/// The `Statistics` of an alignment. A Gaussian's share of a frame is dropped if it is under 1e-4.
+///
+/// Args:
+///     model: the `Mixtures`.
+///     features: (frames, dimension)
+///     states: (frames,), each frame's state.
+///
+/// Raises:
+///     ValueError: if a shape disagrees, or the model lacks a state.
 #[pyfunction]
 pub fn statistics(py: Python, model: Py<Mixtures>, features: &Object, states: &Object) -> Result<Statistics> {
     let (features, states) = (table("features", features)?, indices("states", states)?);

@@ -1,5 +1,5 @@
 //! `pynoise._core`: converts arguments, releases the GIL and calls `pynoise-core`.
-//! The stub file `pynoise/_core.pyi` documents every name.
+//! Doc comments here are the Python docstrings. The stub file `pynoise/_core.pyi` holds the types.
 
 mod compensation;
 mod convert;
@@ -19,9 +19,9 @@ mod _core {
     #[pymodule_export]
     use crate::compensation::{Cepstra, Environment, Vts, pmc};
     #[pymodule_export]
-    use crate::features::{FilterBank, clean, levels, quiet_moments};
+    use crate::features::{FilterBank, clean, levels, quiet_frames, quiet_moments};
     #[pymodule_export]
-    use crate::gmm::{Mixtures, Statistics, score, simd_paths, statistics};
+    use crate::gmm::{Mixtures, Statistics, gaussian_posteriors, score, score_uncertain, simd_paths, statistics};
     #[pymodule_export]
     use crate::judging::{Classifier, Voicing, evidence};
     #[pymodule_export]

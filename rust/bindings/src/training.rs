@@ -19,6 +19,20 @@ fn examples<'a>(features: &'a [Input<f32>], graphs: &'a [Bound<Graph>]) -> Resul
         .collect()
 }
 
+/// The expectation step of Baum-Welch over several utterances.
+///
+/// Args:
+///     model: the `Mixtures`.
+///     features: each utterance's (frames, dimension).
+///     graphs: each utterance's `Graph` of the paths that its transcript allows.
+///     jobs: threads. The result does not depend on it.
+///
+/// Returns:
+///     The `Statistics`; how often each state is expected to stay, step and skip, (states, 3); and each
+///     utterance's log likelihood, which is -inf where no path fits.
+///
+/// Raises:
+///     ValueError: if the lists differ in length, or a shape disagrees with the model.
 #[pyfunction]
 #[pyo3(signature = (model, features, graphs, *, jobs=1))]
 pub fn baum_welch<'py>(
@@ -59,13 +73,32 @@ fn gradient_arrays<'py>(py: Python<'py>, gradients: &SpeechGradients, model: &Mi
     let n = curvatures.len() / (shape[0] * shape[1]);
     Ok((
         output(py, gradients.occupancy(), &shape[..1])?,
-        output(py, gradients.mean_slopes(), &shape)?,
+        output(py, gradients.mean_gradients(), &shape)?,
         output(py, curvatures, &[shape[0], shape[1] / n, n, n])?,
-        output(py, gradients.variance_slopes(), &shape)?,
+        output(py, gradients.variance_gradients(), &shape)?,
         output(py, gradients.variance_curvatures(), &shape)?,
     ))
 }
 
+/// One pass of noise-adaptive training: re-estimate each utterance's environment, then pool the gradients.
+///
+/// Args:
+///     vts: the `Vts`.
+///     model: the clean `Mixtures`.
+///     features: each utterance's (frames, dimension).
+///     graphs: each utterance's `Graph` of the paths that its transcript allows.
+///     environments: each utterance's `Environment` so far.
+///     prior_means: (utterances, static features), of the prior on each channel.
+///     prior_precision: (static features,), of the same priors.
+///     jobs: threads. The result does not depend on it.
+///
+/// Returns:
+///     `(gradients, environments)`. For G Gaussians, D features and N static features, the gradients are the
+///     occupancy (G,); the mean's gradient (G, D) and curvature (G, D/N, N, N); and the log variance's
+///     gradient (G, D) and curvature (G, D).
+///
+/// Raises:
+///     ValueError: if the lists differ in length, or a shape disagrees with the model.
 #[pyfunction]
 #[pyo3(signature = (vts, model, features, graphs, environments, prior_means, prior_precision, *, jobs=1))]
 #[expect(clippy::too_many_arguments, reason = "it mirrors the Python signature")]

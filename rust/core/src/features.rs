@@ -95,6 +95,14 @@ impl FilterBank {
         self.projection.as_ref().map_or(self.bands.len(), |matrix| matrix.len() / self.bands.len())
     }
 
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    pub fn projection(&self) -> Option<&[f32]> {
+        self.projection.as_deref()
+    }
+
     pub fn dimension(&self) -> usize {
         self.static_dimension() * (1 + self.settings.deltas)
     }

@@ -73,11 +73,11 @@ pub fn levels(samples: &[f32], block: usize) -> Result<(f32, f32)> {
     Ok((decibels((power - noise).max(power / 10.0)) - LOUD_OVER_ACTIVE_DB, decibels(noise)))
 }
 
-/// The mean and variance of the `share` of the frames that are quietest.
+/// The `share` of the frames that are quietest, in no order.
 ///
 /// A frame's loudness is the sum of its first features times `loudness`, averaged with its
 /// neighbours so that the choice favours pauses and not the dips of the noise itself.
-pub fn quiet_moments(features: Matrix, loudness: &[f32], share: f32) -> Result<(Vec<f32>, Vec<f32>)> {
+pub fn quiet_frames(features: Matrix, loudness: &[f32], share: f32) -> Result<Vec<usize>> {
     ensure_finite("features", features.values())?;
     ensure!(!features.is_empty(), "features must have at least one frame");
     ensure!(loudness.len() <= features.columns(), "loudness must not be longer than a frame");
@@ -90,8 +90,15 @@ pub fn quiet_moments(features: Matrix, loudness: &[f32], share: f32) -> Result<(
     let mut frames: Vec<_> = (0..loudness.len()).map(smoothed).collect();
     let count = ((frames.len() as f32 * share).ceil() as usize).clamp(1, frames.len());
     frames.select_nth_unstable_by(count - 1, |a, b| a.0.total_cmp(&b.0));
+    Ok(frames[..count].iter().map(|&(_, t)| t).collect())
+}
+
+/// The mean and variance of the [`quiet_frames`].
+pub fn quiet_moments(features: Matrix, loudness: &[f32], share: f32) -> Result<(Vec<f32>, Vec<f32>)> {
+    let frames = quiet_frames(features, loudness, share)?;
+    let count = frames.len();
     let (mut sums, mut squares) = (vec![0.0; features.columns()], vec![0.0; features.columns()]);
-    for &(_, t) in &frames[..count] {
+    for t in frames {
         for ((sum, square), &value) in sums.iter_mut().zip(&mut squares).zip(features.row(t)) {
             *sum += f64::from(value) / count as f64;
             *square += f64::from(value).powi(2) / count as f64;

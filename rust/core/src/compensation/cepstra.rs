@@ -17,7 +17,7 @@ pub struct Cepstra {
     pub(super) cosines: Vec<f32>,
     /// Each entry of `A diag(g) A⁺`, column by column, as weights on the DCT of `g`. A product of two
     /// cosines is the sum of two others, so for cepstra an entry has two terms and not one for each band.
-    pub(super) sandwich: Vec<Vec<(usize, f32)>>,
+    pub(super) jacobian_terms: Vec<Vec<(usize, f32)>>,
     /// Takes `v` to the lower triangle of `A⁺ diag(v) A⁺ᵀ`.
     pub(super) to_covariance: Vec<f32>,
     /// Takes the lower triangle of `S` to the diagonal of `A S Aᵀ`.
@@ -50,12 +50,12 @@ impl Cepstra {
             let weights = cosines.chunks_exact(bands).map(|row| row.iter().zip(&products).map(|(c, p)| c * p).sum());
             weights.enumerate().filter(|&(_, weight): &(usize, f32)| weight.abs() > negligible).collect()
         };
-        let sandwich = (0..count * count).map(entry).collect();
+        let jacobian_terms = (0..count * count).map(entry).collect();
         let to_covariance = triangle(bands).flat_map(|(i, j)| (0..count).map(move |d| b(i, d) * b(j, d))).collect();
         let row = |d| triangle(bands).map(move |(i, j)| a(d, i) * a(d, j) * if i == j { 1.0 } else { 2.0 });
         let from_covariance = (0..count).flat_map(row).collect();
         let forward = forward.values().to_vec();
-        Ok(Self { count, bands, forward, inverse, cosines, sandwich, to_covariance, from_covariance })
+        Ok(Self { count, bands, forward, inverse, cosines, jacobian_terms, to_covariance, from_covariance })
     }
 
     pub fn count(&self) -> usize {

@@ -3,10 +3,10 @@ use crate::error::{LARGEST, ensure_finite};
 use crate::gmm::{Mixtures, SMALLEST_VARIANCE};
 use crate::{Result, ensure};
 
-/// What lies between clean speech and the features.
+/// The additive noise and the channel that turn clean speech into what is heard.
 #[derive(Clone, Debug)]
 pub struct Environment {
-    /// Static features only: steady noise has no mean slope.
+    /// Static features only: the deltas of steady noise have a mean of zero.
     pub noise_mean: Vec<f32>,
     /// Static and dynamic features.
     pub noise_variance: Vec<f32>,

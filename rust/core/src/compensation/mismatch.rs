@@ -42,8 +42,8 @@ impl<'a, S: Simd> Expansion<'a, S> {
         let (simd, cepstra, n) = (self.simd, self.cepstra, self.cepstra.count);
         let zero = splat(simd, 0.0);
         let statics = &mut self.means[..n];
-        for (d, gap) in statics.iter_mut().enumerate() {
-            *gap = splat(simd, environment.noise_mean[d] - environment.channel[d]) - means[d].lanes(simd);
+        for (d, residual) in statics.iter_mut().enumerate() {
+            *residual = splat(simd, environment.noise_mean[d] - environment.channel[d]) - means[d].lanes(simd);
         }
         transform(simd, &cepstra.inverse, statics, &mut self.spectrum);
         for (u, share) in self.spectrum.iter_mut().zip(&mut self.speech_share) {
@@ -59,7 +59,7 @@ impl<'a, S: Simd> Expansion<'a, S> {
         }
 
         transform(simd, &cepstra.cosines, &self.speech_share, &mut self.spectrum);
-        for ((terms, g), square) in cepstra.sandwich.iter().zip(&mut self.jacobian).zip(&mut self.squares) {
+        for ((terms, g), square) in cepstra.jacobian_terms.iter().zip(&mut self.jacobian).zip(&mut self.squares) {
             let mut total = zero;
             for &(cosine, weight) in terms {
                 total = self.spectrum[cosine].mul_add(splat(simd, weight), total);

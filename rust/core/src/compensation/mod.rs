@@ -8,14 +8,9 @@ mod environment;
 mod linear;
 mod mismatch;
 mod pmc;
-mod reestimation;
-mod speech_gradients;
-mod visited;
 mod vts;
 
 pub use cepstra::Cepstra;
 pub use environment::Environment;
 pub use pmc::{NoiseLevel, pmc};
-pub use reestimation::ChannelPrior;
-pub use speech_gradients::SpeechGradients;
-pub use vts::Vts;
+pub use vts::{ChannelPrior, SpeechGradients, Vts};

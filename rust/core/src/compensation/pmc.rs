@@ -28,8 +28,8 @@ pub fn pmc(
     jobs: usize,
 ) -> Result<Mixtures> {
     environment.check(cepstra, model)?;
-    let sound = |level: &NoiseLevel| level.decibels.abs() <= 1e3 && level.weight > 0.0 && level.weight.is_finite();
-    ensure!(!levels.is_empty() && levels.iter().all(sound), "levels must be finite, with positive weights");
+    let is_valid = |level: &NoiseLevel| level.decibels.abs() <= 1e3 && level.weight > 0.0 && level.weight.is_finite();
+    ensure!(!levels.is_empty() && levels.iter().all(is_valid), "levels must be finite, with positive weights");
     let total: f32 = levels.iter().map(|level| level.weight).sum();
     let at_level = |level: &NoiseLevel| {
         let noise_mean = environment.noise_mean.iter().zip(cepstra.gain(level.decibels)).map(|(n, g)| n + g).collect();
@@ -119,9 +119,9 @@ fn combine<S: Simd>(simd: S, packs: &[Pack], cepstra: &Cepstra, points: &[(Envir
             // A running mean and variance, which do not cancel as sums of squares would.
             seen += weight;
             for d in 0..dimension {
-                let gap = point.means[d] - means[d];
-                means[d] += gap * (weight / seen);
-                variances[d] += (point.variances[d] + gap * gap * (1.0 - weight / seen)) * *weight;
+                let residual = point.means[d] - means[d];
+                means[d] += residual * (weight / seen);
+                variances[d] += (point.variances[d] + residual * residual * (1.0 - weight / seen)) * *weight;
             }
         }
         combined.push(pack.with(simd, &means, &variances));

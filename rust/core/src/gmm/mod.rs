@@ -1,13 +1,17 @@
 //! Diagonal Gaussian mixtures, one for each HMM state.
 
+mod posteriors;
 mod scoring;
 mod statistics;
+mod uncertainty;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
+pub use posteriors::posteriors;
 pub use scoring::{ScoreOptions, score};
 pub use statistics::{Moments, Occupation, Statistics};
+pub use uncertainty::score_uncertain;
 
 use crate::error::{LARGEST, ensure_finite};
 use crate::simd::{Block, IMPOSSIBLE, Lanes, Simd, WIDTH, splat};
@@ -26,7 +30,8 @@ pub(crate) struct Pack {
     /// `ln weight - ½ Σ ln(2π variance)`
     constant: Block,
     log_weight: Block,
-    is_sound: bool,
+    /// Whether the means and variances are finite and within [`LARGEST`].
+    is_bounded: bool,
 }
 
 impl Pack {
@@ -47,8 +52,8 @@ impl Pack {
             constant += product.ln();
         }
         // A NaN anywhere reaches the sum.
-        let is_sound = size.sum() <= LARGEST;
-        Self { moments: OnceLock::new(), whitening, constant: constant.block, log_weight, is_sound }
+        let is_bounded = size.sum() <= LARGEST;
+        Self { moments: OnceLock::new(), whitening, constant: constant.block, log_weight, is_bounded }
     }
 
     /// The same weights with other means and variances.
@@ -142,7 +147,7 @@ impl Mixtures {
         let runs = self.packs.chunks(self.packs.len().div_ceil(jobs.max(1))).collect();
         let packs: Vec<_> = parallel::map(jobs, runs, change).into_iter().flatten().collect();
         ensure!(
-            packs.iter().all(|pack| pack.is_sound),
+            packs.iter().all(|pack| pack.is_bounded),
             "the model and environment must give finite, moderate Gaussians"
         );
         Ok(Self { packs, offsets: self.offsets.clone(), weights: self.weights.clone() })

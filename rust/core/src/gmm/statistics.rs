@@ -1,7 +1,8 @@
 //! What each Gaussian saw of the frames: the input of every kind of re-estimation.
 
 use super::Mixtures;
-use crate::simd::{Block, IMPOSSIBLE, Simd, WIDTH, splat};
+use super::posteriors::Densities;
+use crate::simd::Simd;
 use crate::{Matrix, Result, dispatch, ensure};
 
 /// Smaller shares of a frame are dropped, which keeps the statistics sparse.
@@ -44,6 +45,31 @@ pub struct Statistics {
 impl Statistics {
     pub fn new(model: &Mixtures) -> Self {
         Self { dimension: model.dimension(), starts: vec![None; model.gaussian_count()], values: Vec::new() }
+    }
+
+    /// From each Gaussian's `Σγ`, and its rows of `Σγ(x - mean)` and `Σγ(x - mean)²`.
+    pub fn from_residuals(model: &Mixtures, occupancy: &[f64], residuals: &[f64], squares: &[f64]) -> Result<Self> {
+        let (count, dimension) = (model.gaussian_count(), model.dimension());
+        let is_sum = |value: &f64| (0.0..f64::INFINITY).contains(value);
+        ensure!(
+            occupancy.len() == count && occupancy.iter().all(is_sum),
+            "occupancy must have {count} finite values, none negative"
+        );
+        for (name, values) in [("residuals", residuals), ("squared_residuals", squares)] {
+            let is_valid = values.len() == count * dimension && values.iter().all(|value| value.is_finite());
+            ensure!(is_valid, "{name} must be finite and have the shape ({count}, {dimension})");
+        }
+        let mut statistics = Self::new(model);
+        for (gaussian, &occupancy) in occupancy.iter().enumerate().filter(|&(_, &occupancy)| occupancy > 0.0) {
+            let row = statistics.row(gaussian);
+            row[0] = occupancy;
+            for (d, mean) in model.mean(gaussian).map(f64::from).enumerate() {
+                let residual = residuals[gaussian * dimension + d];
+                row[1 + d] = residual + occupancy * mean;
+                row[1 + dimension + d] = squares[gaussian * dimension + d] + mean * (row[1 + d] + residual);
+            }
+        }
+        Ok(statistics)
     }
 
     /// Shares each occupation among its state's Gaussians by their posterior probabilities.
@@ -97,31 +123,13 @@ impl Statistics {
 
     #[inline(always)]
     fn accumulate<S: Simd>(&mut self, simd: S, model: &Mixtures, features: Matrix, occupations: &[Occupation]) {
-        let lane_numbers = Block(std::array::from_fn(|lane| lane as f32)).lanes(simd);
-        let impossible = splat(simd, IMPOSSIBLE);
-        let mut densities = Vec::new();
+        let mut densities = Densities::new(simd);
         for occupation in occupations {
             let frame = features.row(occupation.frame);
             let gaussians = model.gaussians_of(occupation.state);
-            let first_pack = gaussians.start / WIDTH;
-            densities.clear();
-            let mut peak = IMPOSSIBLE;
-            for pack in first_pack..gaussians.end.div_ceil(WIDTH) {
-                let numbers = lane_numbers + (pack * WIDTH) as f32;
-                let all = model.packs[pack].log_densities(simd, frame);
-                let from_start = splat(simd, gaussians.start as f32).if_above(numbers, impossible, all);
-                let own = splat(simd, gaussians.end as f32).if_above(numbers, from_start, impossible);
-                peak = peak.max(own.largest());
-                densities.push(own);
-            }
-            let mut total = 0.0;
-            for density in &mut densities {
-                *density = (*density - peak).exp();
-                total += density.sum();
-            }
-            let scale = occupation.probability / total;
+            let scale = occupation.probability / densities.measure(model, frame, gaussians.clone());
             for gaussian in gaussians {
-                let share = densities[gaussian / WIDTH - first_pack].block.0[gaussian % WIDTH] * scale;
+                let share = densities.of(gaussian) * scale;
                 if share > NEGLIGIBLE {
                     let (share, row) = (f64::from(share), self.row(gaussian));
                     row[0] += share;

@@ -1,7 +1,7 @@
 //! The few Gaussians that one utterance visited, gathered sixteen at a time.
 
-use super::mismatch::Expansion;
 use crate::Result;
+use crate::compensation::mismatch::Expansion;
 use crate::gmm::{Mixtures, Statistics};
 use crate::simd::{Block, Lanes, Simd, WIDTH, dot, splat, transform_each, zeros};
 
@@ -15,8 +15,8 @@ pub(super) struct Visited {
     pub variances: Vec<Block>,
     pub occupancy: Block,
     /// The mean and variance of the frames that each Gaussian took.
-    centres: Vec<Block>,
-    spreads: Vec<Block>,
+    sample_means: Vec<Block>,
+    sample_variances: Vec<Block>,
 }
 
 impl Visited {
@@ -30,17 +30,17 @@ impl Visited {
                 means: blocks(0.0),
                 variances: blocks(1.0),
                 occupancy: Block::filled(0.0),
-                centres: blocks(0.0),
-                spreads: blocks(0.0),
+                sample_means: blocks(0.0),
+                sample_variances: blocks(0.0),
             };
             for (lane, &(gaussian, moments)) in members.iter().enumerate() {
                 pack.occupancy.0[lane] = moments.occupancy as f32;
                 let share = moments.occupancy.recip();
                 for (d, (mean, variance)) in model.mean(gaussian).zip(model.variance(gaussian)).enumerate() {
-                    let centre = moments.sums[d] * share;
+                    let sample_mean = moments.sums[d] * share;
                     (pack.means[d].0[lane], pack.variances[d].0[lane]) = (mean, variance);
-                    pack.centres[d].0[lane] = centre as f32;
-                    pack.spreads[d].0[lane] = (moments.squares[d] * share - centre * centre) as f32;
+                    pack.sample_means[d].0[lane] = sample_mean as f32;
+                    pack.sample_variances[d].0[lane] = (moments.squares[d] * share - sample_mean * sample_mean) as f32;
                 }
             }
             pack
@@ -54,36 +54,41 @@ pub(super) struct Fit<S: Simd> {
     simd: S,
     /// `γ / v_y`
     pub weights: Vec<Lanes<S>>,
-    /// `r / v_y`, the slope of the auxiliary function in the mean.
-    pub pulls: Vec<Lanes<S>>,
-    /// `½ (e / v_y - γ) / v_y`, its slope in the variance.
-    stretches: Vec<Lanes<S>>,
+    /// `r / v_y`, the gradient of the auxiliary function in the mean.
+    pub mean_gradients: Vec<Lanes<S>>,
+    /// `½ (e / v_y - γ) / v_y`, its gradient in the variance.
+    variance_gradients: Vec<Lanes<S>>,
 }
 
 impl<S: Simd> Fit<S> {
     #[inline(always)]
     pub fn new(simd: S, dimension: usize) -> Self {
-        Self { simd, weights: zeros(simd, dimension), pulls: zeros(simd, dimension), stretches: zeros(simd, dimension) }
+        Self {
+            simd,
+            weights: zeros(simd, dimension),
+            mean_gradients: zeros(simd, dimension),
+            variance_gradients: zeros(simd, dimension),
+        }
     }
 
-    /// Fills the slopes and returns the auxiliary function, `-½ Σ (γ ln v_y + e / v_y)`.
+    /// Fills the gradients and returns the auxiliary function, `-½ Σ (γ ln v_y + e / v_y)`.
     #[inline(always)]
     pub fn measure(&mut self, pack: &Visited, noisy: &Expansion<S>) -> f32 {
         let simd = self.simd;
         let (occupancy, mut cost) = (pack.occupancy.lanes(simd), splat(simd, 0.0));
         for (d, (&mean, &variance)) in noisy.means.iter().zip(&noisy.variances).enumerate() {
-            let (gap, precision) = (pack.centres[d].lanes(simd) - mean, splat(simd, 1.0) / variance);
-            let surprise = gap.mul_add(gap, pack.spreads[d].lanes(simd)) * precision;
+            let (residual, precision) = (pack.sample_means[d].lanes(simd) - mean, splat(simd, 1.0) / variance);
+            let mahalanobis = residual.mul_add(residual, pack.sample_variances[d].lanes(simd)) * precision;
             self.weights[d] = occupancy * precision;
-            self.pulls[d] = self.weights[d] * gap;
-            self.stretches[d] = self.weights[d] * (surprise - 1.0) * 0.5;
-            cost += variance.ln() + surprise;
+            self.mean_gradients[d] = self.weights[d] * residual;
+            self.variance_gradients[d] = self.weights[d] * (mahalanobis - 1.0) * 0.5;
+            cost += variance.ln() + mahalanobis;
         }
         -0.5 * (cost * occupancy).sum()
     }
 
-    /// Adds the slope and curvature in `ln v` of each of `sources`, the speech's or the noise's
-    /// variances, given `shares = ∂v_y/∂v` column by column.
+    /// Adds the gradient and curvature in `ln v` of each of `sources`, the speech's or the noise's
+    /// variances, given `derivatives = ∂v_y/∂v` column by column.
     ///
     /// With `B[d,j] = ∂ ln v_y[d] / ∂ ln v[j]` the Fisher information is `½ γ BᵀB`. Its row sums bound it
     /// from above, which makes a safe diagonal step.
@@ -91,21 +96,21 @@ impl<S: Simd> Fit<S> {
     pub fn add_variance_terms(
         &self,
         noisy: &Expansion<S>,
-        shares: &[Lanes<S>],
+        derivatives: &[Lanes<S>],
         sources: &[Lanes<S>],
-        slopes: &mut [Lanes<S>],
+        gradients: &mut [Lanes<S>],
         curvatures: &mut [Lanes<S>],
     ) {
-        let (simd, n) = (self.simd, shares.len().isqrt());
-        let mut explained = zeros(simd, n);
+        let (simd, n) = (self.simd, derivatives.len().isqrt());
+        let mut row_sums = zeros(simd, n);
         for first in (0..sources.len()).step_by(n) {
-            transform_each(simd, shares, &sources[first..][..n], &mut explained);
-            for (d, explained) in (first..).zip(&mut explained) {
-                *explained = *explained * self.weights[d] / noisy.variances[d] * 0.5;
+            transform_each(simd, derivatives, &sources[first..][..n], &mut row_sums);
+            for (d, row_sums) in (first..).zip(&mut row_sums) {
+                *row_sums = *row_sums * self.weights[d] / noisy.variances[d] * 0.5;
             }
-            for (j, column) in (first..).zip(shares.chunks_exact(n)) {
-                slopes[j] += dot(simd, column, &self.stretches[first..]) * sources[j];
-                curvatures[j] += dot(simd, column, &explained) * sources[j];
+            for (j, column) in (first..).zip(derivatives.chunks_exact(n)) {
+                gradients[j] += dot(simd, column, &self.variance_gradients[first..]) * sources[j];
+                curvatures[j] += dot(simd, column, &row_sums) * sources[j];
             }
         }
     }

@@ -1,8 +1,9 @@
-//! How the clean speech model should move to fit noisy utterances: the heart of noise-adaptive training.
+//! The gradients of noise-adaptive training: how the clean model should move to fit noisy utterances.
 
-use super::linear::{add_gram, triangle};
+use super::Vts;
 use super::visited::{Fit, Visited};
-use super::{Environment, Vts};
+use crate::compensation::Environment;
+use crate::compensation::linear::{add_gram, triangle};
 use crate::gmm::{Mixtures, Statistics};
 use crate::simd::{Simd, dot, splat, zeros};
 use crate::{Result, dispatch};
@@ -12,7 +13,7 @@ use crate::{Result, dispatch};
 pub struct SpeechGradients {
     count: usize,
     dimension: usize,
-    /// For each Gaussian: its occupancy; the mean's slope; the log variance's slope and curvature;
+    /// For each Gaussian: its occupancy; the mean's gradient; the log variance's gradient and curvature;
     /// and for each order of features, the lower triangle of the mean's curvature.
     rows: Vec<f32>,
 }
@@ -46,11 +47,11 @@ impl SpeechGradients {
         self.columns(0, 1)
     }
 
-    pub fn mean_slopes(&self) -> Vec<f32> {
+    pub fn mean_gradients(&self) -> Vec<f32> {
         self.columns(1, self.dimension)
     }
 
-    pub fn variance_slopes(&self) -> Vec<f32> {
+    pub fn variance_gradients(&self) -> Vec<f32> {
         self.columns(1 + self.dimension, self.dimension)
     }
 
@@ -89,19 +90,19 @@ impl SpeechGradients {
             fit.measure(pack, &noisy);
             row.fill(splat(simd, 0.0));
             row[0] = pack.occupancy.lanes(simd);
-            let (mean_slopes, rest) = row[1..].split_at_mut(dimension);
-            let (variance_slopes, rest) = rest.split_at_mut(dimension);
+            let (mean_gradients, rest) = row[1..].split_at_mut(dimension);
+            let (variance_gradients, rest) = rest.split_at_mut(dimension);
             let (variance_curvatures, triangles) = rest.split_at_mut(dimension);
             for (first, triangle) in (0..dimension).step_by(n).zip(triangles.chunks_exact_mut(n * (n + 1) / 2)) {
-                for (slope, column) in mean_slopes[first..].iter_mut().zip(noisy.jacobian.chunks_exact(n)) {
-                    *slope = dot(simd, column, &fit.pulls[first..]);
+                for (gradient, column) in mean_gradients[first..].iter_mut().zip(noisy.jacobian.chunks_exact(n)) {
+                    *gradient = dot(simd, column, &fit.mean_gradients[first..]);
                 }
                 add_gram(simd, &noisy.jacobian, &fit.weights[first..][..n], triangle);
             }
             for (lanes, block) in variances.iter_mut().zip(&pack.variances) {
                 *lanes = block.lanes(simd);
             }
-            fit.add_variance_terms(&noisy, &noisy.squares, &variances, variance_slopes, variance_curvatures);
+            fit.add_variance_terms(&noisy, &noisy.squares, &variances, variance_gradients, variance_curvatures);
             for (lane, &gaussian) in pack.gaussians.iter().enumerate() {
                 for (total, lanes) in self.rows[gaussian * width..][..width].iter_mut().zip(&row) {
                     *total += lanes.block.0[lane];

@@ -1,8 +1,9 @@
 //! The noise and channel that best explain an alignment.
 
-use super::linear::{add_gram, solve, triangle};
+use super::Vts;
 use super::visited::{Fit, Visited};
-use super::{Environment, Vts};
+use crate::compensation::Environment;
+use crate::compensation::linear::{add_gram, solve, triangle};
 use crate::error::{LARGEST, ensure_finite};
 use crate::gmm::{Mixtures, Statistics};
 use crate::simd::{Lanes, Simd, dot, splat, zeros};
@@ -28,12 +29,12 @@ impl ChannelPrior {
 
 /// The auxiliary function and its derivatives: in `[μ_n; h]`, and in `ln v_n`.
 #[derive(Default)]
-struct Local {
+struct Auxiliary {
     value: f32,
-    slope: Vec<f64>,
-    /// The lower triangle.
+    gradient: Vec<f64>,
+    /// The lower triangle of the Gauss-Newton approximation to minus the Hessian.
     curvature: Vec<f64>,
-    variance_slope: Vec<f64>,
+    variance_gradient: Vec<f64>,
     variance_curvature: Vec<f64>,
 }
 
@@ -54,40 +55,41 @@ impl Vts {
         ensure!(prior.precision.iter().all(|&p| p > 0.0 && p <= LARGEST), "prior_precision must be positive");
         ensure!(steps <= 100, "steps must be at most 100");
         let visited = Visited::gather(model, statistics)?;
-        let survey =
-            |environment: &Environment, slopes| dispatch!(|simd| self.survey(simd, &visited, environment, slopes));
-        let (mut environment, mut local) = (environment.clone(), survey(environment, true));
+        let auxiliary = |environment: &Environment, gradients| {
+            dispatch!(|simd| self.auxiliary(simd, &visited, environment, gradients))
+        };
+        let (mut environment, mut here) = (environment.clone(), auxiliary(environment, true));
         for later_steps in (0..steps).rev() {
-            match self.step(&environment, local, prior, |new| survey(new, later_steps > 0)) {
-                Some(better) => (environment, local) = better,
+            match self.step(&environment, here, prior, |new| auxiliary(new, later_steps > 0)) {
+                Some(better) => (environment, here) = better,
                 None => break,
             }
         }
         Ok(environment)
     }
 
-    /// A Gauss-Newton step, halved until it helps, and the survey of where it lands.
+    /// A Gauss-Newton step, halved until it helps, and the auxiliary function at its end.
     fn step(
         &self,
         environment: &Environment,
-        mut local: Local,
+        mut here: Auxiliary,
         prior: &ChannelPrior,
-        survey: impl Fn(&Environment) -> Local,
-    ) -> Option<(Environment, Local)> {
+        auxiliary: impl Fn(&Environment) -> Auxiliary,
+    ) -> Option<(Environment, Auxiliary)> {
         let n = self.cepstra.count;
         let mut curvature = vec![0.0; 4 * n * n];
-        for ((i, j), &value) in triangle(2 * n).zip(&local.curvature) {
+        for ((i, j), &value) in triangle(2 * n).zip(&here.curvature) {
             curvature[i * 2 * n + j] = value;
         }
         for d in 0..n {
             curvature[d * (2 * n + 1)] += DAMPING_FRAMES / f64::from(environment.noise_variance[d]);
             curvature[(n + d) * (2 * n + 1)] += f64::from(prior.precision[d]);
-            local.slope[n + d] += f64::from(prior.precision[d] * (prior.mean[d] - environment.channel[d]));
+            here.gradient[n + d] += f64::from(prior.precision[d] * (prior.mean[d] - environment.channel[d]));
         }
-        let step = solve(curvature, local.slope)?;
-        let log_steps = local.variance_slope.iter().zip(&local.variance_curvature);
+        let step = solve(curvature, here.gradient)?;
+        let log_steps = here.variance_gradient.iter().zip(&here.variance_curvature);
         let log_steps: Vec<_> =
-            log_steps.map(|(slope, curve)| (slope / (curve + DAMPING_FRAMES)).clamp(-1.0, 1.0)).collect();
+            log_steps.map(|(gradient, curve)| (gradient / (curve + DAMPING_FRAMES)).clamp(-1.0, 1.0)).collect();
 
         let stepped = |size: f64| {
             let moved =
@@ -100,29 +102,35 @@ impl Vts {
                 noise_variance: environment.noise_variance.iter().zip(&log_steps).map(scaled).collect(),
             }
         };
-        let before = local.value + prior.log_density(&environment.channel);
+        let before = here.value + prior.log_density(&environment.channel);
         (0..=MOST_HALVINGS).map(|halvings| stepped(0.5f64.powi(halvings))).find_map(|new| {
-            let local = survey(&new);
-            (local.value + prior.log_density(&new.channel) >= before).then_some((new, local))
+            let here = auxiliary(&new);
+            (here.value + prior.log_density(&new.channel) >= before).then_some((new, here))
         })
     }
 
     #[inline(always)]
-    fn survey<S: Simd>(&self, simd: S, visited: &[Visited], environment: &Environment, with_slopes: bool) -> Local {
+    fn auxiliary<S: Simd>(
+        &self,
+        simd: S,
+        visited: &[Visited],
+        environment: &Environment,
+        with_gradients: bool,
+    ) -> Auxiliary {
         let (n, dimension) = (self.cepstra.count, environment.noise_variance.len());
         let (mut noisy, mut fit, mut value) = (self.expansion(simd, dimension), Fit::new(simd, dimension), 0.0);
         let mut noise_variances = zeros(simd, dimension);
         for (lanes, &variance) in noise_variances.iter_mut().zip(&environment.noise_variance) {
             *lanes = splat(simd, variance);
         }
-        let (mut columns, mut slope, mut curvature) =
+        let (mut columns, mut gradient, mut curvature) =
             (zeros(simd, 2 * n * n), zeros(simd, 2 * n), zeros(simd, n * (2 * n + 1)));
-        let (mut variance_slope, mut variance_curvature) = (zeros(simd, dimension), zeros(simd, dimension));
+        let (mut variance_gradient, mut variance_curvature) = (zeros(simd, dimension), zeros(simd, dimension));
         let mut squares = zeros(simd, n * n);
         for pack in visited {
             noisy.about(&pack.means, &pack.variances, environment);
             value += fit.measure(pack, &noisy);
-            if !with_slopes {
+            if !with_gradients {
                 continue;
             }
             // J = [F G]
@@ -132,23 +140,23 @@ impl Vts {
             for at in (0..n * n).step_by(n + 1) {
                 columns[at] += splat(simd, 1.0);
             }
-            for (slope, column) in slope.iter_mut().zip(columns.chunks_exact(n)) {
-                *slope += dot(simd, column, &fit.pulls);
+            for (gradient, column) in gradient.iter_mut().zip(columns.chunks_exact(n)) {
+                *gradient += dot(simd, column, &fit.mean_gradients);
             }
             add_gram(simd, &columns, &fit.weights[..n], &mut curvature);
             for (square, &f) in squares.iter_mut().zip(&columns) {
                 *square = f.mul_add(f, splat(simd, 1e-20));
             }
-            fit.add_variance_terms(&noisy, &squares, &noise_variances, &mut variance_slope, &mut variance_curvature);
+            fit.add_variance_terms(&noisy, &squares, &noise_variances, &mut variance_gradient, &mut variance_curvature);
         }
-        if !with_slopes {
-            return Local { value, ..Local::default() };
+        if !with_gradients {
+            return Auxiliary { value, ..Auxiliary::default() };
         }
-        Local {
+        Auxiliary {
             value,
-            slope: sums(&slope),
+            gradient: sums(&gradient),
             curvature: sums(&curvature),
-            variance_slope: sums(&variance_slope),
+            variance_gradient: sums(&variance_gradient),
             variance_curvature: sums(&variance_curvature),
         }
     }
