@@ -18,6 +18,7 @@ from pynoise.model.front_end import FrontEnd
 from pynoise.plugin_system.hooks import hookimpl
 from pynoise.recognition.recognizer import SAMPLE, Recognizer
 from pynoise.results import Alternative, Rejection, Result, Word
+from pynoise.results.writing import write_results
 from pynoise.training.recipe import train
 
 __all__ = [
@@ -63,4 +64,5 @@ __all__ = [
     "read_corpus",
     "read_grammar",
     "train",
+    "write_results",
 ]

@@ -4,7 +4,9 @@ import importlib
 import io
 import logging
 import os
+import signal
 import sys
+from types import FrameType
 
 import click
 
@@ -27,6 +29,8 @@ class _Commands(click.Group):
             raise  # click ends quietly
         except PynoiseError as error:
             raise click.ClickException(str(error)) from None
+        except FileExistsError as error:
+            raise click.UsageError(f"{error.filename}: {error.strerror}") from None
         except OSError as error:
             raise click.ClickException(f"{error.filename or 'output'}: {error.strerror or error}") from None
         except MemoryError:
@@ -40,6 +44,15 @@ def cli() -> None:
 
 
 def main() -> None:
+    stopped_by = signal.SIGINT
+
+    def terminate(number: int, frame: FrameType | None) -> None:
+        """Do what Ctrl-C does at this moment, even in a background job, which ignores Ctrl-C itself."""
+        nonlocal stopped_by
+        stopped_by, handler = signal.SIGTERM, signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(number, frame)
+
+    signal.signal(signal.SIGTERM, terminate)
     logging.basicConfig(format="Warning: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
@@ -52,4 +65,4 @@ def main() -> None:
         # Unfinished files are already removed. A normal exit would wait for the worker threads.
         click.echo("Interrupted.", err=True)
         sys.stdout.flush()
-        os._exit(130)
+        os._exit(128 + stopped_by)

@@ -7,17 +7,17 @@ from typing import Any
 import click
 
 from pynoise.cli import options
-from pynoise.cli.formats import format_of, textgrid, write_ctm, write_jsonl
-from pynoise.cli.rows import reported
-from pynoise.cli.terminal import jobs_option, protecting_inputs, text_output
+from pynoise.cli.rows import output_format, reported
+from pynoise.cli.terminal import jobs_option, text_output
 from pynoise.corpus import Utterance, read_corpus
 from pynoise.errors import AudioError, CorpusError, GrammarError, PynoiseError
 from pynoise.files import safe_filename
 from pynoise.parallel.jobs import job_count, map_on_threads
 from pynoise.recognition.recognizer import Recognizer
 from pynoise.results import Result
+from pynoise.results.writing import Format, write_results
 
-_FORMATS = ("ctm", "jsonl", "textgrid")
+_FORMATS: tuple[Format, ...] = ("ctm", "jsonl", "json", "textgrid")
 
 
 @click.command("align")
@@ -32,15 +32,14 @@ _FORMATS = ("ctm", "jsonl", "textgrid")
 )
 @jobs_option
 def command(
-    corpus: tuple[str, ...], form: str | None, output: str | None, jobs: int | None, **settings: Any
+    corpus: tuple[str, ...], form: Format | None, output: str | None, jobs: int | None, **settings: Any
 ) -> None:
     """Find the times of the words in a transcribed CORPUS."""
     if form is None:
-        form = format_of(output, _FORMATS) or "ctm"
+        form = output_format(output, _FORMATS, "ctm")
         if form == "textgrid":
             raise click.UsageError("each utterance gets its own TextGrid; use --format textgrid -o FOLDER")
-    with protecting_inputs(output):
-        recognizer, utterances = Recognizer(**settings), read_corpus(*corpus)
+    recognizer, utterances = Recognizer(**settings), read_corpus(*corpus)
     known = recognizer.bank.lexicon.numbers
     if unknown := {word: u.id for u in utterances for word in (u.text or "").split() if word not in known}:
         listed = ", ".join(f"{word} (in {name})" for word, name in sorted(unknown.items()))
@@ -54,15 +53,14 @@ def command(
             return utterance, AudioError(f"{utterance.id}: {error}")
 
     outcomes = map_on_threads(align, utterances, job_count(jobs))
-    with reported(outcomes, len(utterances), output is not None or not sys.stdout.isatty()) as rows:
+    with reported(outcomes, len(utterances), output not in (None, "-") or not sys.stdout.isatty()) as pairs:
         if form != "textgrid":
             with text_output(output) as file:
-                (write_ctm if form == "ctm" else write_jsonl)(file, rows)
+                write_results(file, pairs, form)
             return
-        for row, utterance, path in zip(rows, utterances, paths, strict=True):
-            if row.error is None:
-                with text_output(path) as file:
-                    file.write(textgrid(row.result, utterance.start))
+        for (utterance, outcome), path in zip(pairs, paths, strict=True):
+            if isinstance(outcome, Result):
+                write_results(path or sys.stdout, [(utterance, outcome)], form)
 
 
 def _textgrid_paths(folder: str | None, utterances: list[Utterance]) -> list[str | None]:

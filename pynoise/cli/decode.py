@@ -1,22 +1,24 @@
 """`pynoise decode`"""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
 from pynoise.cli import options
 from pynoise.cli.cluster import cluster, scheduler_option
-from pynoise.cli.formats import WRITERS, format_of
-from pynoise.cli.rows import reported
-from pynoise.cli.terminal import jobs_option, protecting_inputs, text_output
+from pynoise.cli.resuming import write_batch
+from pynoise.cli.rows import output_format
+from pynoise.cli.terminal import jobs_option
 from pynoise.corpus import Utterance, scan_inputs
 from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
-from pynoise.files import announce_input
 from pynoise.model import Condition
 from pynoise.recognition.recognizer import SAMPLE, Recognizer
+from pynoise.results.formats import Outcome
+from pynoise.results.writing import Format
+
+_FORMATS: tuple[Format, ...] = ("tsv", "csv", "jsonl", "json", "ctm")
 
 
 @click.command("decode")
@@ -27,17 +29,19 @@ from pynoise.recognition.recognizer import SAMPLE, Recognizer
 @click.option(
     "--format",
     "form",
-    type=click.Choice(list(WRITERS)),
-    help="jsonl and ctm add each word's times and confidence.  [default: the output's suffix, or tsv]",
+    type=click.Choice(_FORMATS),
+    help="jsonl, json and ctm add each word's times and confidence.  [default: the output's suffix, or tsv]",
 )
 @options.output_option
+@click.option("--resume", is_flag=True, help="Carry on where an interrupted run with this --output stopped.")
 @jobs_option
 @scheduler_option
 def command(
     inputs: tuple[str, ...],
     sample: bool,
-    form: str | None,
+    form: Format | None,
     output: str | None,
+    resume: bool,
     jobs: int | None,
     scheduler: str | None,
     **settings: Any,
@@ -49,24 +53,19 @@ def command(
     """
     if not (inputs or sample):
         raise click.UsageError("give an INPUT, or try --sample")
-    form = form or format_of(output, WRITERS) or ("jsonl" if settings["nbest"] > 1 else "tsv")
-    if settings["nbest"] > 1 and form != "jsonl":
+    form = form or output_format(output, _FORMATS, "jsonl" if settings["nbest"] > 1 else "tsv")
+    if settings["nbest"] > 1 and form not in ("jsonl", "json"):
         raise click.UsageError(f"{form} has no place for alternatives; use --format jsonl with --nbest")
-    with protecting_inputs(output) as output_exists:
-        recognizer = Recognizer(**settings, confidence=form != "tsv")
-        utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []))
-        if output_exists:  # the audio is opened only later, and elsewhere
-            for utterance in utterances:
-                announce_input(utterance.audio)
+    recognizer = Recognizer(**settings, confidence=form not in ("tsv", "csv"))
+    utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []))
     if settings["oracle"]:
         _check_conditions(utterances)
     with cluster(scheduler) as executor:
-        outcomes = recognizer.recognize_many(utterances, jobs=jobs, executor=executor, errors="return")
-        # Rows that scroll past on the terminal are their own progress.
-        show_progress = output is not None or not sys.stdout.isatty()
-        pairs = zip(utterances, outcomes, strict=True)
-        with reported(pairs, len(utterances), show_progress) as rows, text_output(output) as file:
-            WRITERS[form](file, rows)
+
+        def decode(inputs: Iterable[Utterance]) -> Iterator[Outcome]:
+            return recognizer.recognize_many(inputs, jobs=jobs, executor=executor, errors="return")
+
+        write_batch(decode, utterances, output, form, resume=resume)
 
 
 def _check_conditions(utterances: Iterable[Utterance]) -> None:

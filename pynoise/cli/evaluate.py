@@ -18,7 +18,7 @@ from pynoise.cli.options import (
     same_option,
     words_option,
 )
-from pynoise.cli.terminal import jobs_option, progress_bar, protecting_inputs, text_output
+from pynoise.cli.terminal import jobs_option, progress_bar, text_output
 from pynoise.corpus import read_corpus
 from pynoise.experiments import Evaluation, Method, evaluate, html_report, plots, summary
 
@@ -76,7 +76,7 @@ def command(
         plots.require_matplotlib()
     if json_path and html_path and Path(json_path).resolve() == Path(html_path).resolve():
         raise click.UsageError(f"--json and --html both name {json_path}; give each its own file")
-    with protecting_inputs(json_path, html_path), ExitStack() as files:
+    with ExitStack() as files:
         utterances = read_corpus(*test, allow_empty_text=True)
         # Opened first, so that a bad path fails before the long work.
         json_file, html_file = (

@@ -8,8 +8,8 @@ import click
 
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE, live
 from pynoise.cli import options
-from pynoise.cli.formats import json_line
 from pynoise.recognition.recognizer import Recognizer
+from pynoise.results.formats import json_line
 
 _CLEAR_LINE = "\r\x1b[K"
 

@@ -1,38 +1,60 @@
-"""A batch's outcomes as rows. Failures are named as they come, and counted in the exit status."""
+"""What the batch commands share: the output's format, and a report of failures and rejections."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import click
 
-from pynoise.cli.formats import Row
 from pynoise.cli.terminal import progress_bar
 from pynoise.corpus import Utterance
 from pynoise.errors import PynoiseError
-from pynoise.results import Result
+from pynoise.results.formats import Outcome, results_of
+from pynoise.results.writing import Format, format_of
+
+_REJECTIONS_SHOWN = 20
+
+
+class FailedInputs(click.ClickException):
+    """The batch was written to its end, and some of its rows are errors."""
+
+
+def output_format(output: str | None, formats: tuple[Format, ...], default: Format) -> Format:
+    """The format that the suffix of `--output` names."""
+    try:
+        return format_of(output or "", formats, default)
+    except ValueError as error:
+        raise click.UsageError(f"{error}, or choose with --format") from None
 
 
 @contextmanager
 def reported(
-    outcomes: Iterable[tuple[Utterance, Result | PynoiseError]], total: int, show_progress: bool
-) -> Iterator[Iterator[Row]]:
-    failures = rejections = 0
+    outcomes: Iterable[tuple[Utterance, Outcome]], total: int, show_progress: bool
+) -> Iterator[Iterator[tuple[Utterance, Outcome]]]:
+    """Pass the outcomes on, naming failures and rejections as they come. Failures end in `FailedInputs`."""
+    failed = rejected = rejections = 0
     with progress_bar(show_progress) as progress:
 
-        def rows() -> Iterator[Row]:
-            nonlocal failures, rejections
+        def watched() -> Iterator[tuple[Utterance, Outcome]]:
+            nonlocal failed, rejected, rejections
             for done, (utterance, outcome) in enumerate(outcomes, 1):
                 progress("decoding", done / total)
-                if isinstance(outcome, Result):
-                    rejections += outcome.status == "rejected"
-                    yield Row(utterance.id, outcome, start=utterance.start)
-                else:
-                    failures += 1
+                if isinstance(outcome, PynoiseError):
+                    failed += 1
                     click.echo(f"Error: {outcome}", err=True)
-                    yield Row(utterance.id, Result(), str(outcome))
+                results = results_of(outcome)
+                statuses = {result.status for result in results}
+                rejected += "rejected" in statuses and "recognized" not in statuses
+                for start, end, text, reason in (each for result in results for each in result.rejections):
+                    rejections += 1
+                    if rejections <= _REJECTIONS_SHOWN:
+                        place = f"{utterance.id} at {start:.2f}-{end:.2f} s"
+                        click.echo(f'Rejected: {place}: "{text}": {reason}', err=True)
+                yield utterance, outcome
 
-        yield rows()
-    if rejections:
-        click.echo(f"Rejected as noise or other speech: {rejections} of {total}; see --reject", err=True)
-    if failures:
-        raise click.ClickException(f"{failures} of {total} inputs could not be decoded")
+        yield watched()
+    if (more := rejections - _REJECTIONS_SHOWN) > 0:
+        click.echo(f"Rejected: {more} more; --format jsonl lists them all", err=True)
+    if rejected:
+        click.echo(f"Rejected as noise or other speech: {rejected} of {total}; see --reject", err=True)
+    if failed:
+        raise FailedInputs(f"{failed} of {total} inputs could not be decoded")

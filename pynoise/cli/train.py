@@ -4,8 +4,9 @@ import click
 
 from pynoise import defaults
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
-from pynoise.cli.terminal import jobs_option, progress_bar, protecting_inputs
-from pynoise.files import atomic_write, first_bytes
+from pynoise.cli.terminal import jobs_option, progress_bar
+from pynoise.files import atomic_write
+from pynoise.results.ownership import MODEL
 from pynoise.training.recipe import MAX_GAUSSIANS, MAX_STATES, train
 
 
@@ -68,10 +69,8 @@ def command(
     """
     if plain and noise:
         raise click.UsageError("--plain adds no noise; leave out --noise, or mix first with `pynoise mix`")
-    if (old := first_bytes(output)) and b'"pynoise":' not in old:
-        raise click.UsageError(f"{output} exists and is not a model; write elsewhere, or remove it")
     # Opened first, so that a bad path fails before the long work.
-    with protecting_inputs(output), atomic_write(output) as file, progress_bar() as progress:
+    with atomic_write(output, only=MODEL) as file, progress_bar() as progress:
         bank = train(
             corpus,
             states=states,

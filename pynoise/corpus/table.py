@@ -21,14 +21,16 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FORMULA = re.compile(r"(?![+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z)(?!-inf\Z)'*\s*[=+@-]")
 
 
-def write_table(file: TextIO, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write a header and then each row as it arrives, as TSV. None is an empty cell.
+def write_table(
+    file: TextIO, columns: Sequence[str], rows: Iterable[Iterable[object]], delimiter: str = "\t"
+) -> None:
+    """Write a header and then each row as it arrives, as TSV or CSV. None is an empty cell.
 
     A cell that a spreadsheet would run as a formula gets a leading apostrophe, which `Table` removes.
     """
-    plain = csv.writer(file, delimiter="\t", lineterminator="\n")
+    plain = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     # Before Python 3.13, csv leaves a carriage return unquoted unless lines end in one.
-    quoted = csv.writer(file, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_ALL)
+    quoted = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
     plain.writerow(map(_escape, columns))
     for row in rows:
         cells = [_escape(cell) for cell in row]

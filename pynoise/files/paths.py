@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 StrPath = str | os.PathLike[str]
 
@@ -27,55 +27,81 @@ def announce_input(path: StrPath) -> None:
         guard(path)
 
 
+class Replaceable(NamedTuple):
+    """The kind of file that an output may take the place of, beside an empty one."""
+
+    name: str
+    matches: Callable[[BinaryIO], bool]
+
+
 @contextmanager
-def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+def atomic_write(path: StrPath, only: Replaceable | None = None) -> Iterator[BinaryIO]:
     """Give a binary file that takes the place of `path` only if the block ends without an error.
 
-    A place that cannot be written raises OSError on entry. Devices and pipes are written directly.
+    A place that cannot be written raises `OSError` on entry, as in `check_output`. Devices and pipes are
+    written directly.
     """
+    with naming_full_disk(path), _open_stream(path) if is_stream(path) else _replacing(path, only) as file:
+        yield file
+
+
+def check_output(path: StrPath, only: Replaceable | None) -> None:
+    """Raise `PermissionError` for a read-only file, and `FileExistsError` for one not of the kind `only`."""
+    if not Path(path).is_file():
+        return
+    if not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+    if only and Path(path).stat().st_size:
+        with Path(path).open("rb") as file:
+            if not only.matches(file):
+                cause = f"exists and is not {only.name}; write elsewhere, or remove it"
+                raise FileExistsError(errno.EEXIST, cause, os.fspath(path))
+
+
+@contextmanager
+def naming_full_disk(path: StrPath) -> Iterator[None]:
+    """Add `path` to the error of a write that found no room, which names no file."""
     try:
-        with _open_stream(Path(path)) or _replacing(Path(path)) as file:
-            yield file
+        yield
     except OSError as error:
         if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             error.filename = os.fspath(path)
         raise
 
 
-def first_bytes(path: StrPath) -> bytes:
-    """Enough of a regular file to tell its kind, or nothing if there is none."""
-    if not Path(path).is_file():
-        return b""
-    with Path(path).open("rb") as file:
-        return file.read(1024)
-
-
-def _open_stream(path: Path) -> BinaryIO | None:
-    """Open `path` if renaming a file over it would cut off whoever is reading it."""
+def is_stream(path: StrPath) -> bool:
+    """Whether renaming a file over `path` would cut off whoever is reading it, as with a pipe or a device."""
     try:
-        status = path.stat()
+        mode = Path(path).stat().st_mode
     except FileNotFoundError:
-        return None
+        return False
+    return not stat.S_ISREG(mode) or Path(path).parent == Path("/dev/fd") or bool(_standard_descriptor(path))
+
+
+def _standard_descriptor(path: StrPath) -> int | None:
+    status = Path(path).stat()
     for descriptor in (1, 2):
         with suppress(OSError):  # the stream may be closed
             if status.st_ino and os.path.samestat(status, os.fstat(descriptor)):
-                return os.fdopen(os.dup(descriptor), "wb")
-    if stat.S_ISREG(status.st_mode) and path.parent != Path("/dev/fd"):
-        return None
-    return path.open("ab")
+                return descriptor
+    return None
+
+
+def _open_stream(path: StrPath) -> BinaryIO:
+    descriptor = _standard_descriptor(path)
+    return os.fdopen(os.dup(descriptor), "wb") if descriptor else Path(path).open("ab")
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    target = path.resolve()
+def _replacing(path: StrPath, only: Replaceable | None) -> Iterator[BinaryIO]:
+    check_output(path, only)
+    target = Path(path).resolve()
     exists = target.exists()
-    if exists and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     draft = target.with_name(f".pynoise-{os.urandom(8).hex()}.part")
     try:
         file = draft.open("xb")
     except OSError as error:
-        error.filename = str(path)
+        error.filename = os.fspath(path)
         raise
     try:
         with file:
@@ -87,6 +113,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             if exists and not file.closed:
                 file.flush()
                 os.fsync(file.fileno())
+        check_output(path, only)  # another file may have come there meanwhile
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

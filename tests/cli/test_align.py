@@ -5,7 +5,6 @@ from praatio import textgrid as praat
 from synthetic import RATE, say
 
 import pynoise
-from pynoise.cli.formats import textgrid
 from pynoise.recognition import search
 
 WORDS = ["up", "zwölf", "zwölf", "down"]
@@ -21,11 +20,11 @@ def spoken(tmp_path):
     return tmp_path / "m.tsv", np.add(times, 2)
 
 
-def test_ctm_times_count_from_the_start_of_the_span(run, model_file, spoken):
-    lines = [line.split() for line in run("align", spoken[0], "-m", model_file).stdout.splitlines()]
-    assert [(line[0], line[4]) for line in lines] == [("../a_b", word) for word in WORDS]
+def test_ctm_times_count_from_the_start_of_the_recording(run, model_file, spoken):
+    lines = [line.split() for line in run("align", spoken[0], "-m", model_file).stdout.splitlines()[1:]]
+    assert [(line[0], line[4]) for line in lines] == [("a", word) for word in WORDS]
     found = [(float(line[2]), float(line[2]) + float(line[3])) for line in lines]
-    np.testing.assert_allclose(found, spoken[1] - 1.5, atol=0.06)
+    np.testing.assert_allclose(found, spoken[1], atol=0.06)
 
 
 def test_a_textgrid_stays_in_its_folder_and_is_never_replaced(run, model_file, spoken, tmp_path):
@@ -44,7 +43,7 @@ def test_a_textgrid_stays_in_its_folder_and_is_never_replaced(run, model_file, s
 
 def test_words_stay_text_in_a_textgrid(tmp_path):
     words = (pynoise.Word('a"b', 0.1, 0.2), pynoise.Word("<b>", 0.2, 0.5))
-    (tmp_path / "t.TextGrid").write_text(textgrid(pynoise.Result(words, duration=1.0)))
+    pynoise.write_results(tmp_path / "t.TextGrid", [("t", pynoise.Result(words, duration=1.0))])
     entries = (
         praat.openTextgrid(str(tmp_path / "t.TextGrid"), includeEmptyIntervals=True).getTier("words").entries
     )
