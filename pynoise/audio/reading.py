@@ -16,7 +16,7 @@ from pynoise.audio.formats import HEAD_BYTES, has_signature
 from pynoise.audio.samples import SURVEY_FRAMES, as_mono, channel_weights, check_channel, check_rate, mix
 from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError, warn_once
-from pynoise.files import StrPath, announce_input
+from pynoise.files import StrPath
 
 File = StrPath | IO[bytes]
 """A path, or a file object that is open for reading bytes."""
@@ -136,7 +136,6 @@ class AudioFile(AudioReader):
         self._resources = ExitStack()
         self._channel = channel
         if isinstance(path, str | os.PathLike):
-            announce_input(path)
             self.name = os.fspath(path)
         else:
             self.name = _name_of(path)

@@ -6,7 +6,6 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -17,14 +16,6 @@ _UNSAFE = re.compile(
     r"[^\w .,+=@-] | ^[ .-] | [ .]\Z | ^(?=(?:con|prn|aux|nul|com\w|lpt\w)[ ]*(?:\.|\Z)).",
     re.VERBOSE | re.IGNORECASE,
 )
-
-input_guard: ContextVar[Callable[[StrPath], None]] = ContextVar("input_guard")
-"""Sees each input before it is read, and may raise. Only the readers know which files an input leads to."""
-
-
-def announce_input(path: StrPath) -> None:
-    if guard := input_guard.get(None):
-        guard(path)
 
 
 class Replaceable(NamedTuple):

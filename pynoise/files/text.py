@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from pynoise.errors import CorpusError, warn_once
-from pynoise.files import StrPath, announce_input
+from pynoise.files import StrPath
 
 MAX_TEXT_BYTES = 256 * 2**20
 
@@ -23,7 +23,6 @@ def read_text(path: StrPath) -> str:
     """Read a file in UTF-8, UTF-16, UTF-32 or Windows-1252, leaving its line ends as they are."""
     from charset_normalizer import from_bytes
 
-    announce_input(path)
     with Path(path).open("rb") as file:
         size = os.fstat(file.fileno()).st_size  # 0 for a pipe
         data = b"" if size > MAX_TEXT_BYTES else file.read(size or MAX_TEXT_BYTES + 1)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from pynoise.files import StrPath, announce_input, atomic_write
+from pynoise.files import StrPath, atomic_write
 from pynoise.model.analysis import Analysis
 from pynoise.model.lexicon import Lexicon
 from pynoise.model.model import Condition, Model
@@ -58,5 +58,4 @@ class Bank:
 
     @classmethod
     def load(cls, path: StrPath) -> "Bank":
-        announce_input(path)
         return cls(*decode_models(os.fspath(path)))
