@@ -19,7 +19,7 @@ from pynoise.plugin_system.hooks import hookimpl
 from pynoise.recognition.recognizer import SAMPLE, Recognizer
 from pynoise.results import Alternative, Rejection, Result, Word
 from pynoise.results.writing import write_results
-from pynoise.training.recipe import train
+from pynoise.training import Budget, Recipe, train
 
 __all__ = [
     "FILLER",
@@ -30,6 +30,7 @@ __all__ = [
     "Arc",
     "AudioError",
     "Bank",
+    "Budget",
     "Cepstra",
     "Compensation",
     "Condition",
@@ -48,6 +49,7 @@ __all__ = [
     "PluginError",
     "Preparable",
     "PynoiseError",
+    "Recipe",
     "Recognizer",
     "Rejection",
     "Result",

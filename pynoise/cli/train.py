@@ -7,7 +7,7 @@ from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from pynoise.cli.terminal import jobs_option, progress_bar
 from pynoise.files import atomic_write
 from pynoise.results.ownership import MODEL
-from pynoise.training.recipe import MAX_GAUSSIANS, MAX_STATES, train
+from pynoise.training.trainer import MAX_GAUSSIANS, MAX_STATES, train
 
 
 def _parse_sizes(context: click.Context, option: click.Parameter, text: str | None) -> list[int]:

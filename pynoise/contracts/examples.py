@@ -1,4 +1,4 @@
-"""Training data in memory."""
+"""Training data, as a plugin's `fit` is handed it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,12 +9,14 @@ import numpy as np
 
 from pynoise import core
 from pynoise.audio import resample
+from pynoise.contracts.scene import Scene
+from pynoise.contracts.store import Store, Stored
 from pynoise.core.arrays import Floats, frozen
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError, CorpusError
 from pynoise.files.text import split_words
 from pynoise.grammar.network import Arc, Network
-from pynoise.model import FILLER, SILENCE, Analysis, Condition, Lexicon
+from pynoise.model import FILLER, SILENCE, Analysis, Condition, Lexicon, Model
 from pynoise.parallel.jobs import Progress, map_on_threads, no_progress
 
 # The core cannot be interrupted, so each call gets less than a second's work.
@@ -25,10 +27,12 @@ Outcome = TypeVar("Outcome")
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """One utterance as training hears it. In a large corpus its arrays are read from disk at each access."""
+
     utterance: Utterance
     words: tuple[str, ...]
-    samples: Floats
-    features: Floats
+    _samples: Floats | Stored
+    _features: Floats | Stored
     speech_level: float
     """In dB of full scale, as is `noise_level`."""
     noise_level: float
@@ -41,11 +45,13 @@ class Example:
     def analyse(
         cls, utterance: Utterance, samples: Floats, analysis: Analysis, member: str = ""
     ) -> "Example":
+        """The example of `utterance`, whose `samples` are at the rate of `analysis`."""
         words = tuple(word for word in split_words(utterance.text or "") if word != SILENCE)
         samples, _ = analysis.clean(samples)
         return cls(utterance, words, samples, analysis.extract(samples), *analysis.levels(samples), member)
 
     def with_samples(self, samples: Floats, analysis: Analysis) -> "Example":
+        """The same words in other `samples`, of any length."""
         return replace(Example.analyse(self.utterance, samples, analysis, self.member), words=self.words)
 
     def with_noise(self, noise: Floats, analysis: Analysis) -> "Example":
@@ -54,9 +60,39 @@ class Example:
         heard = (samples, analysis.extract(samples), *analysis.levels(samples))
         return Example(self.utterance, self.words, *heard, self.member, self)
 
+    def scene(self, models: Iterable[Model]) -> Scene:
+        """The scene in which a recogniser with these `models` would meet it."""
+        return Scene(self.samples, self.features, tuple(models), speaker=self.utterance.speaker)
+
+    def with_scene(self, scene: Scene) -> "Example":
+        """The same example with the samples and features of `scene`. The levels stay the recording's."""
+        return replace(self, _samples=scene.samples, _features=scene.features)
+
+    @property
+    def samples(self) -> Floats:
+        """Mono audio at the model's rate, without its digital silence and DC offset."""
+        return self._samples.read() if isinstance(self._samples, Stored) else self._samples
+
+    @property
+    def features(self) -> Floats:
+        """(frames, dimension)"""
+        return self._features.read() if isinstance(self._features, Stored) else self._features
+
+    @property
+    def frames(self) -> int:
+        """The number of rows of `features`."""
+        return self._features.shape[0]
+
     @property
     def snr(self) -> float:
+        """The speech's level less the noise's, in dB."""
         return self.speech_level - self.noise_level
+
+
+def _stored(example: Example, store: Store) -> Example:
+    samples, features = store.put(example._samples), store.put(example._features)
+    clean = example.clean and _stored(example.clean, store)
+    return replace(example, _samples=samples, _features=features, clean=clean)
 
 
 def transcript_network(words: Sequence[str]) -> Network:
@@ -70,6 +106,11 @@ def transcript_network(words: Sequence[str]) -> Network:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
+    """Examples with one analysis. It iterates over them, and cannot change.
+
+    A corpus may be larger than memory, so take its arrays by `batches`, or from a `thinned` part.
+    """
+
     examples: tuple[Example, ...]
     analysis: Analysis
     jobs: int = 1
@@ -86,14 +127,16 @@ class TrainingSet:
         progress: Progress = no_progress,
         member_of: Callable[[Utterance], str] = lambda utterance: "",
     ) -> "TrainingSet":
+        """Read and analyse `utterances`. Raises `CorpusError`, naming every one that cannot be read."""
+        store = Store()
+
         def read(utterance: Utterance) -> Example | AudioError:
             try:
                 samples, rate = utterance.read()
             except AudioError as error:
                 return error
-            return Example.analyse(
-                utterance, resample(samples, rate, analysis.sample_rate), analysis, member_of(utterance)
-            )
+            samples = resample(samples, rate, analysis.sample_rate)
+            return _stored(Example.analyse(utterance, samples, analysis, member_of(utterance)), store)
 
         empty = cls((), analysis, jobs, progress)
         outcomes = empty.map("reading", read, utterances)
@@ -109,21 +152,26 @@ class TrainingSet:
 
     @property
     def frames(self) -> int:
-        return sum(len(example.features) for example in self)
+        """The number of frames in all the examples."""
+        return sum(example.frames for example in self)
 
     @property
     def words(self) -> set[str]:
+        """Every word of the transcripts."""
         return {word for example in self for word in example.words}
 
     @property
     def speech_level(self) -> float | None:
+        """The median level of the examples with words, in dB of full scale."""
         levels = [example.speech_level for example in self if example.words]
         return float(np.median(levels)) if levels else None
 
     def with_examples(self, examples: Iterable[Example]) -> "TrainingSet":
+        """A set of other `examples`, with the same analysis, threads and progress."""
         return replace(self, examples=tuple(examples))
 
     def where(self, keep: Callable[[Example], bool]) -> "TrainingSet":
+        """The examples for which `keep` is true."""
         return self.with_examples(filter(keep, self))
 
     def of(self, condition: Condition) -> "TrainingSet":
@@ -171,13 +219,18 @@ class TrainingSet:
         return [graphs[example.words] for example in self]
 
     def batches(self) -> Iterator[slice]:
-        """Runs of examples that the core gets through quickly enough for Ctrl-C."""
+        """Runs of examples that the core gets through quickly enough for Ctrl-C, in little memory."""
         start = frames = 0
         for end, example in enumerate(self, 1):
-            frames += len(example.features)
+            frames += example.frames
             if frames >= _BATCH_FRAMES or end == len(self):
                 yield slice(start, end)
                 start, frames = end, 0
+
+    def derive(self, stage: str, make: Callable[..., Example], items: Sequence[object]) -> "TrainingSet":
+        """A set of the examples that `make` gives for each item. If they are many, they wait on disk."""
+        store = Store()
+        return self.with_examples(self.map(stage, lambda item: _stored(make(item), store), items))
 
     def map(self, stage: str, work: Callable[..., Outcome], items: Sequence[object]) -> list[Outcome]:
         """`work` for each item, on this set's threads and with its progress."""

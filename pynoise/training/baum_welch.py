@@ -32,15 +32,14 @@ def reestimate(
     model: Model, corpus: TrainingSet, smoothing: float = SMOOTHING_FRAMES, *, transitions: bool = True
 ) -> Estimate:
     """One step of Baum-Welch."""
-    graphs = corpus.graphs(model.lexicon)
     occupancy = np.zeros(len(model.mixtures))
     residuals, squares = np.zeros((2, len(occupancy), model.mixtures.dimension))
     moves = np.zeros(model.lexicon.transitions.shape)
     log_likelihood = 0.0
     for batch in corpus.batches():
-        features = [example.features for example in corpus.examples[batch]]
+        part = corpus.with_examples(corpus.examples[batch])
         seen, batch_moves, log_likelihoods = core.baum_welch(
-            model.mixtures, features, graphs[batch], jobs=corpus.jobs
+            model.mixtures, [e.features for e in part], part.graphs(model.lexicon), jobs=corpus.jobs
         )
         occupancy += seen.occupancy
         residuals += seen.residuals
@@ -62,6 +61,7 @@ def reestimate(
 
 
 def converge(model: Model, corpus: TrainingSet, steps: int, *, transitions: bool = True) -> Estimate:
+    """So many `steps` of Baum-Welch. `transitions` says whether the chances of staying are learned too."""
     estimate = reestimate(model, corpus, transitions=transitions)
     for _ in range(steps - 1):
         estimate = reestimate(estimate.model, corpus, transitions=transitions)
@@ -94,7 +94,7 @@ def starved_words(model: Model, gaussians: int) -> list[str]:
 def _split(estimate: Estimate, size: int) -> Model:
     """Split each state's heaviest Gaussians, into halves a fifth of a deviation to either side.
 
-    The filler must cover all speech with one state, so it splits in four and grows as the square.
+    The filler has one state, so each round multiplies its Gaussians by 4, not 2.
     """
     model, occupancy = estimate.model, estimate.occupancy
     states = model.states

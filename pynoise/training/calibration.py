@@ -1,6 +1,6 @@
 """Teaches the judge, from decodes of held-out speech and of sounds that should give no words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -9,12 +9,13 @@ import numpy as np
 from pynoise.confidence.fitting import fit_classifier
 from pynoise.confidence.judge import Classifier, Judge
 from pynoise.contracts.examples import Example, TrainingSet
-from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
-from pynoise.model import FILLER
+from pynoise.model import FILLER, Bank
 from pynoise.recognition.search import Evidence
-from pynoise.training.augmentation import with_changes_of_noise
+from pynoise.training import trials
+from pynoise.training.augmentation import transcribed
 from pynoise.training.noises import NoiseMaker
+from pynoise.training.recipe import Recipe
 from pynoise.training.trials import Trial
 
 _FALSE_REJECTIONS = 0.02
@@ -23,7 +24,8 @@ _FALSE_REJECTIONS = 0.02
 _PRIOR_ODDS = {"sound": 0.5, "speech": 0.05}
 # In one word a stranger's accent looks like other speech, and other speech seldom yields just one word.
 _LONE_WORD_ODDS = 15.0
-_FRAMES_PER_DISTRACTION = 120
+_FRAMES_PER_DISTRACTION = 200
+_FEWEST_DISTRACTIONS = 15
 # In heavier noise, other speech cannot be told from the vocabulary without rejecting both.
 _LEAST_SNR_OF_OTHER_SPEECH = 8
 
@@ -39,16 +41,27 @@ class _Outcome(NamedTuple):
 
 
 def calibrate(
-    trials: Sequence[Trial], word_penalty: float, noises: Sequence[Floats], *, rejecting: bool
+    bank: Bank,
+    corpus: TrainingSet,
+    recipe: Recipe,
+    noises: Sequence[Floats],
+    estimate: Callable[[TrainingSet], Bank],
 ) -> Judge | None:
+    """A judge for the `bank` that `corpus` trained. `estimate` trains such a bank on a part of the corpus."""
+    own, penalty = Trial.of(bank, corpus), bank.settings.word_penalty
+    folds = [*(trials.held_out(corpus, estimate) if recipe.rejection else ())] or [own]
+    frames = own.affordable_frames(recipe.calibration_speech, recipe) // len(folds) + 1
     outcomes = []
-    for number, trial in enumerate(trials):
-        outcomes += _decode(trial, word_penalty, "wanted", trial.known.examples)
-        if rejecting:
-            disturbed = with_changes_of_noise(trial.known.thinned(trial.corpus.frames // 4), noises, number)
-            outcomes += _decode(trial, word_penalty, "disturbed", disturbed)
-            outcomes += _decode(trial, word_penalty, "speech", _other_speech(trial.corpus))
-            outcomes += _decode(trial, word_penalty, "sound", _sounds(trial.corpus, noises, number))
+    for number, fold in enumerate(folds):
+        trial = fold.in_noise(frames, recipe, noises, 1 + number, varied=recipe.rejection)
+        known = transcribed(trial.corpus)
+        examples: dict[Kind, Sequence[Example]] = {"wanted": known.examples}
+        if recipe.rejection:
+            part = known.thinned(trial.corpus.frames // 4)
+            examples["disturbed"] = trials.with_changes_of_noise(part, noises, number).examples
+            examples["speech"] = _other_speech(trial.corpus)
+            examples["sound"] = _sounds(trial.corpus, noises, number)
+        outcomes += _decode(trial, penalty, examples)
     return _judge(outcomes)
 
 
@@ -101,26 +114,28 @@ def _sounds(corpus: TrainingSet, noises: Sequence[Floats], seed: int) -> list[Ex
         length = int(rng.uniform(0.7, 3.5) * corpus.analysis.sample_rate)
         return template.with_samples(maker.distraction(length, template.speech_level, rng), corpus.analysis)
 
-    made = corpus.map(
-        "making sounds to reject", sound, range(max(100, corpus.frames // _FRAMES_PER_DISTRACTION))
+    made = corpus.derive(
+        "making sounds to reject",
+        sound,
+        range(max(_FEWEST_DISTRACTIONS, corpus.frames // _FRAMES_PER_DISTRACTION)),
     )
     return [*corpus.where(lambda example: not example.words), *made]
 
 
-def _decode(trial: Trial, word_penalty: float, kind: Kind, examples: Sequence[Example]) -> list[_Outcome]:
+def _decode(trial: Trial, word_penalty: float, examples: Mapping[Kind, Sequence[Example]]) -> list[_Outcome]:
     from pynoise.corpus.scoring import align_words
 
     # A grammar may force words on any sound, so the judge must have seen forced words.
-    pipeline = trial.pipeline(word_penalty, fewest_words=1)
+    search = trial.search(word_penalty, may_be_empty=False)
+    compensate = trial.compensator(search, trial.bank.settings.compensation)
 
-    def decode(example: Example) -> _Outcome | None:
-        if not len(example.features):
-            return None
-        scene = pipeline.compensate(Scene(example.samples, example.features, trial.bank.models))
-        result, evidence = pipeline.search.conclude(scene, measure=True)
+    def decode(item: tuple[Kind, Example]) -> _Outcome | None:
+        kind, example = item
+        result, evidence = search.conclude(compensate(example), measure=True)
         pairs = align_words(example.words if kind in ("wanted", "disturbed") else (), result.text.split())
         pairs = [(said, heard) for said, heard in pairs if heard is not None]
         right, extra = [said == heard for said, heard in pairs], [said is None for said, _ in pairs]
         return _Outcome(kind, evidence, right, extra) if evidence else None
 
-    return [outcome for outcome in trial.corpus.map("calibrating", decode, examples) if outcome]
+    items = [(kind, example) for kind, group in examples.items() for example in group if example.frames]
+    return [outcome for outcome in trial.corpus.map("calibrating", decode, items) if outcome]

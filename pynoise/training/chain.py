@@ -1,51 +1,55 @@
 """Training through the chain of compensations, so that Gaussians learn the features that they will meet."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from pynoise import core, defaults
+from pynoise import core
 from pynoise.contracts import Trainable
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.contracts.scene import Scene
 from pynoise.errors import PluginError
-from pynoise.grammar.network import Network
-from pynoise.model import FILLER, Bank, Model
+from pynoise.model import Bank, Model
 from pynoise.plugin_system import registry
-from pynoise.recognition.pipeline import Pipeline
-from pynoise.recognition.search import Search
-from pynoise.training import baum_welch, flat_start
+from pynoise.training import augmentation, baum_welch
+from pynoise.training.recipe import Recipe
+from pynoise.training.trials import Trial
 
 # What a step changes is seen on this many examples, so one that leaves features alone costs no pass.
 _PROBES = 12
 _STEPS = 5
+_MOMENT_FRAMES = 20_000
 
 
-def train_through(bank: Bank, corpus: TrainingSet, *, in_noise: bool) -> Bank:
+def train_through(bank: Bank, corpus: TrainingSet, recipe: Recipe) -> Bank:
     """Fit each of the bank's compensations in turn, and re-estimate the Gaussians on what it hands on.
 
-    If `in_noise`, the corpus's noisy copies join it. They reach the Gaussians at the end, unless a step
-    takes the Gaussians in hand: one that adds the noise to them needs a model of clean speech.
+    If the recipe trains in noise, the corpus's noisy copies join it. Baum-Welch takes them in at the end,
+    unless a step's `fit` has estimated the Gaussians, or a step needs them to model clean speech: one that
+    adds the noise to them, or scores them in its own way.
     """
-    if in_noise:
+    if recipe.in_noise:
         corpus = corpus.with_examples([*corpus, *corpus.noisy_copies()])
-    owned = False
+    needs_noise = recipe.in_noise
     for spec in bank.settings.compensation:
-        fitted = _fit(spec, bank, corpus)
-        step = _Step(spec, fitted, corpus)
+        fitted = _fit(spec, bank, corpus) if recipe.fit else bank
+        trial = Trial.of(fitted, corpus)
+        compensate = trial.compensator(trial.search(0.0), [spec])
         probes = corpus.examples[:: max(1, len(corpus) // _PROBES)]
-        scenes = [step.scene(example) for example in probes]
-        owned |= _has_other_gaussians(fitted.models, bank)
-        owned |= any(_scores_in_its_own_way(scene, fitted) for scene in scenes)
+        scenes = [compensate(example) for example in probes]
+        if _has_other_gaussians(fitted.models, bank) or any(
+            scene.scores is not None or _has_other_gaussians(scene.models, fitted) for scene in scenes
+        ):
+            needs_noise = False
         bank = fitted
         if any(not np.array_equal(s.features, e.features) for s, e in zip(scenes, probes, strict=True)):
-            before, corpus = corpus, step.apply(corpus)
+            before, corpus = corpus, _treated(corpus, compensate)
             bank = bank.with_models(_carried_over(model, before, corpus) for model in bank.models)
             recorded = corpus.where(lambda example: example.clean is None)
-            bank = _reestimated(bank, flat_start.cleanest(recorded) if in_noise else recorded)
-    return _reestimated(bank, corpus) if in_noise and not owned else bank
+            bank = _reestimated(bank, augmentation.cleanest(recorded) if recipe.in_noise else recorded)
+    return _reestimated(bank, corpus) if needs_noise else bank
 
 
 def _fit(spec: str, bank: Bank, corpus: TrainingSet) -> Bank:
@@ -58,47 +62,31 @@ def _fit(spec: str, bank: Bank, corpus: TrainingSet) -> Bank:
     return fitted
 
 
-class _Step:
-    """One fitted compensation, run on examples as a recogniser runs it."""
+def _treated(corpus: TrainingSet, compensate: Callable[[Example], Scene]) -> TrainingSet:
+    """The corpus and its noisy copies as the next step sees them."""
 
-    def __init__(self, spec: str, bank: Bank, corpus: TrainingSet) -> None:
-        search = Search(bank, Network.loop(sorted(corpus.words - {FILLER})), defaults.TOPOLOGY)
-        self._pipeline = Pipeline(bank, [spec], search)
-        self._models = bank.models
+    def treat(example: Example) -> Example:
+        return replace(example.with_scene(compensate(example)), clean=example.clean and treat(example.clean))
 
-    def scene(self, example: Example) -> Scene:
-        scene = Scene(example.samples, example.features, self._models, speaker=example.utterance.speaker)
-        return self._pipeline.compensate(scene)
+    treated = corpus.derive("compensating", treat, corpus.examples)
 
-    def apply(self, corpus: TrainingSet) -> TrainingSet:
-        """The corpus as the next step sees it. Levels stay those of the recordings."""
+    @cache
+    def copies() -> Sequence[Example]:
+        among = [example for example in treated if example.clean]
+        return among or corpus.derive("compensating", treat, corpus.noisy_copies().examples).examples
 
-        def treat(example: Example) -> Example:
-            scene, clean = self.scene(example), example.clean and treat(example.clean)
-            return replace(example, samples=scene.samples, features=scene.features, clean=clean)
-
-        @cache
-        def copies() -> list[Example]:
-            noisy = corpus.noisy_copies().examples
-            return [treated.get(example) or treat(example) for example in noisy]
-
-        treated = dict(zip(corpus, corpus.map("compensating", treat, corpus.examples), strict=True))
-        return replace(corpus, examples=tuple(treated.values()), make_noisy_copies=copies)
+    return replace(treated, make_noisy_copies=copies)
 
 
 def _has_other_gaussians(models: Iterable[Model], bank: Bank) -> bool:
     return any(all(model.mixtures is not own.mixtures for own in bank.models) for model in models)
 
 
-def _scores_in_its_own_way(scene: Scene, bank: Bank) -> bool:
-    return scene.scores is not None or _has_other_gaussians(scene.models, bank)
-
-
 def _carried_over(model: Model, before: TrainingSet, after: TrainingSet) -> Model:
     """`model` shifted and scaled as the features were, so that it can align the new ones."""
     (old_mean, old_variance), (mean, variance) = (
         core.quiet_moments(
-            np.concatenate([example.features for example in corpus.thinned(20_000)]),
+            np.concatenate([example.features for example in corpus.thinned(_MOMENT_FRAMES)]),
             corpus.analysis.loudness,
             1.0,
         )

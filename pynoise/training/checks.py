@@ -55,10 +55,17 @@ def sample_rate_for(utterances: Sequence[Utterance], wanted: int | None) -> int:
     return wanted or min(lowest, _HIGHEST_DEFAULT_RATE)
 
 
-def long_enough(corpus: TrainingSet, frames_needed: Callable[[Example], int]) -> TrainingSet:
-    """Leave out, by name, the examples that are too short for their transcripts."""
-    kept = corpus.where(lambda example: len(example.features) >= frames_needed(example))
-    if short := [e.utterance.id for e in corpus if len(e.features) < frames_needed(e)]:
+def long_enough(corpus: TrainingSet, states_in: Callable[[str], int]) -> TrainingSet:
+    """Leave out, by name, the examples that are too short for their transcripts.
+
+    `states_in` gives a word's number of states. With every other one skipped, it takes half as many frames.
+    """
+
+    def fits(example: Example) -> bool:
+        return example.frames >= max(1, sum((states_in(word) + 1) // 2 for word in example.words))
+
+    kept = corpus.where(fits)
+    if short := [example.utterance.id for example in corpus if not fits(example)]:
         _log.warning(
             "left out %d of %d utterances, too short for their transcripts: %s",
             len(short),

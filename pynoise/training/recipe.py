@@ -1,117 +1,101 @@
-"""The steps of training, in order."""
+"""Every choice that training makes, by name."""
 
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
-
-from pynoise import defaults
-from pynoise.contracts.examples import TrainingSet
-from pynoise.corpus import Corpus
-from pynoise.model import FILLER, Analysis, Bank, Model
-from pynoise.parallel.jobs import Progress, job_count, no_progress
-from pynoise.plugin_system import registry, specs
-from pynoise.recognition.noise import load_noise
-from pynoise.training import acoustic, checks, flat_start, members, trials
-from pynoise.training.acoustic import Plan
-from pynoise.training.calibration import calibrate
-from pynoise.training.rehearsal import rehearse
-from pynoise.training.word_penalty import choose_word_penalty
-
-MAX_STATES = 64
-MAX_GAUSSIANS = 256
-
-_FOLDS = 2
-_STRAY_SHARE = 0.2
-# A judge that has met only lone words takes every second word for an extra one.
-_PHRASE_SHARE = 0.4
-_MOST_FOLD_FRAMES = 150_000
-_PLAIN_TRIAL_FRAMES = 20_000
-_TRIAL_FRAMES = (160_000, 500_000)
+import math
+from dataclasses import dataclass
 
 
-def train(
-    corpus: Corpus,
-    *,
-    states: int | None = None,
-    gaussians: int | Sequence[int] | None = None,
-    front_end: str = defaults.FRONT_END,
-    sample_rate: int | None = None,
-    bank_by: str | None = None,
-    compensation: str | Sequence[str] | None = None,
-    noise: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
-    plain: bool = False,
-    jobs: int | None = None,
-    progress: Progress = no_progress,
-) -> Bank:
-    """Train whole-word models from recordings and their transcripts.
+@dataclass(frozen=True)
+class Budget:
+    """An amount of speech that grows with the corpus: `times` its frames, from `least` to `most` frames."""
 
-    `compensation` becomes the model's default and takes part in training if it can. `noise` adds
-    recordings to the synthetic noise of that training. `plain` is Baum-Welch on the given data alone.
+    times: float
+    most: int
+    least: int = 0
+
+    def __post_init__(self) -> None:
+        if not (0 < self.times < math.inf and 0 <= self.least <= self.most and self.most > 0):
+            raise ValueError("a budget's times and most must be positive, and its least from 0 to most")
+
+    def frames(self, corpus_frames: int) -> int:
+        """The amount, in frames, for a corpus of `corpus_frames`."""
+        return min(max(self.least, round(self.times * corpus_frames)), self.most)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How `train` goes about it. `Recipe()` is the default, and `Recipe.plain()` is `--plain`.
+
+    Raises `ValueError` for a value that makes no sense.
     """
-    sizes = sorted({gaussians} if isinstance(gaussians, int) else set(gaussians or ()))
-    if not all(1 <= size <= MAX_GAUSSIANS for size in sizes):
-        raise ValueError(f"gaussians must be from 1 to {MAX_GAUSSIANS}")
-    if states is not None and not 1 <= states <= MAX_STATES:
-        raise ValueError(f"states must be from 1 to {MAX_STATES}")
-    if plain and noise:
-        raise ValueError("plain training adds no noise; leave out one of the two")
-    utterances = checks.utterances_of(corpus)
-    member_of = members.labeller(utterances, bank_by)
-    analysis = Analysis(front_end, checks.sample_rate_for(utterances, sample_rate))
-    if compensation is None:
-        compensation = () if plain or analysis.cepstra is None else defaults.COMPENSATION
-    chain = tuple(map(_spelt_out, [compensation] if isinstance(compensation, str) else compensation))
-    rehearse(chain, analysis, utterances, member_of)
-    noises = _recordings(noise, analysis)
 
-    data = TrainingSet.load(utterances, analysis, job_count(jobs), progress, member_of)
-    # With every other state skipped, a word takes half as many frames as it has states.
-    data = checks.long_enough(data, lambda example: max(1, len(example.words) * ((states or 8) + 1) // 2))
-    taught = data if plain else acoustic.with_filler_examples(data)
-    pooled = flat_start.find_words(taught, states)
-    counts = dict(zip(pooled.lexicon.words, pooled.lexicon.state_counts, strict=True))
-    data = checks.long_enough(data, lambda example: sum((counts[word] + 1) // 2 for word in example.words))
+    gaussians: int = 6
+    """Gaussians a state, unless `train` is given a number. More gain little under compensation."""
+    seconds_per_state: float = 0.021
+    """A whole word gets one state for so much of its median length, unless `train` is given a number."""
+    state_range: tuple[int, int] = (4, 24)
+    """The fewest and the most states that a word gets in that way."""
+    skip: float | None = 1e-3
+    """The chance of skipping a state, set after training, for fast talkers. None leaves skips shut.
 
-    plan = Plan(sizes, plain, chain, noises)
-    bank = acoustic.estimate(plan, data, pooled)
-    if sizes:
-        checks.report_starved(bank.models, sizes)
-    own = [trials.Trial(bank, data)]
-    if plain:
-        penalty = choose_word_penalty(own)
-        tests = trials.in_noise(own, noises, _PLAIN_TRIAL_FRAMES)
-    else:
-        penalty = choose_word_penalty(trials.in_noise(own, noises, _PLAIN_TRIAL_FRAMES * 2))
-        fewest, most = _TRIAL_FRAMES
-        tests = trials.in_noise(
-            list(_held_out(plan, data, pooled)) or own,
-            noises,
-            min(max(fewest, 2 * data.frames), most),
-            _STRAY_SHARE,
-            _PHRASE_SHARE,
+    Learned chances are higher, and let short words be heard in any noise.
+    """
+
+    speeds: tuple[float, ...] = (0.9, 1.0, 1.1)
+    """Each recording is played at these speeds. A faster voice is also higher, like another talker's."""
+    filler: Budget | None = Budget(1 / 3, least=3000, most=30_000)
+    """The speech that also trains the filler, a model of any speech. None trains it only on `<unk>`."""
+
+    in_noise: bool = True
+    """Whether the Gaussians and the word penalty meet noisy copies. If not, only a `fit` that asks does."""
+    noisy_copies: Budget = Budget(3, most=130_000)
+    """How much noisy speech is made, in whole copies of the corpus, and at least one."""
+    snrs: tuple[float, ...] = tuple(range(-4, 13))
+    """Each noisy copy draws its SNR from these, in dB. Light noise teaches little that clean speech lacks."""
+    copy_speeds: tuple[float, float] = (0.88, 1.12)
+    """Each noisy copy draws its speed from this range."""
+
+    default_compensation: bool = True
+    """Whether the model is trained for the default compensation when none is named."""
+    fit: bool = True
+    """Whether each compensation's `fit` is called. For VTS that is noise-adaptive training."""
+
+    penalty_speech: Budget = Budget(1.5, most=40_000)
+    """The speech that is decoded to choose the word penalty."""
+    rejection: bool = True
+    """Whether the model learns to reject other speech and sounds, from speakers who are held out."""
+    calibration_speech: Budget = Budget(2, most=200_000)
+    """The noisy speech that is decoded to calibrate confidence and rejection."""
+    search_work: int = 100_000_000
+    """Each of the last two is cut to so many frames × states, or a large vocabulary would cost its square."""
+
+    def __post_init__(self) -> None:
+        fewest, most = self.state_range
+        slowest, fastest = self.copy_speeds
+        rules = {
+            "gaussians, seconds_per_state and search_work must be positive": all(
+                value > 0 for value in (self.gaussians, self.seconds_per_state, self.search_work)
+            ),
+            "state_range must rise from at least 1": 1 <= fewest <= most,
+            "skip must be above 0 and under 0.05": self.skip is None or 0 < self.skip < 0.05,
+            "speeds must list numbers from 0.5 to 2": bool(self.speeds)
+            and all(0.5 <= speed <= 2 for speed in self.speeds),
+            "copy_speeds must rise within 0.5 to 2": 0.5 <= slowest <= fastest <= 2,
+            "snrs must list numbers within ±100 dB": bool(self.snrs)
+            and all(abs(snr) <= 100 for snr in self.snrs),
+        }
+        if broken := [rule for rule, holds in rules.items() if not holds]:
+            raise ValueError("; ".join(broken))
+
+    @classmethod
+    def plain(cls) -> "Recipe":
+        """Baum-Welch on exactly the data given, as in the papers. The model rejects nothing."""
+        return cls(
+            gaussians=8,
+            skip=None,
+            speeds=(1.0,),
+            filler=None,
+            in_noise=False,
+            default_compensation=False,
+            rejection=False,
+            calibration_speech=Budget(2, most=20_000),
         )
-    judge = calibrate(tests, penalty, noises, rejecting=not plain)
-    return bank.with_settings(word_penalty=penalty, judge=judge)
-
-
-def _held_out(plan: Plan, data: TrainingSet, pooled: Model) -> Iterator[trials.Trial]:
-    """Models are too sure of the speech that trained them, so each half is tried on a model of the other."""
-    lighter = replace(plan, noisy_frames=plan.noisy_frames // 3)
-    for fold in range(_FOLDS):
-        kept, held_out = data.split(fold, _FOLDS)
-        kept = kept.thinned(_MOST_FOLD_FRAMES)
-        unlearned = held_out.words - kept.words - {FILLER}
-        held_out = held_out.with_examples(e for e in held_out if unlearned.isdisjoint(e.words))
-        if held_out.words - {FILLER} and {e.member for e in kept} == {e.member for e in data}:
-            yield trials.Trial(acoustic.estimate(lighter, kept, pooled), held_out)
-
-
-def _spelt_out(spec: str) -> str:
-    """With every option, since the model is trained for these values and not for later defaults."""
-    return specs.spell_out(*registry.resolve("compensation", spec))
-
-
-def _recordings(noise: Any, analysis: Analysis) -> list[Any]:
-    loaded = load_noise(noise, analysis)
-    return [part.samples for part in loaded.parts or [loaded]] if loaded else []

@@ -7,7 +7,7 @@ import soundfile
 from synthetic import RATE, say
 
 import pynoise
-from pynoise.training import baum_welch, flat_start
+from pynoise.training import baum_welch, from_scratch
 
 
 def utterance(folder, name, text, samples, rate=RATE):
@@ -24,8 +24,7 @@ def test_a_model_recognises_unseen_speech(bank, unseen):
 
 def test_unsmoothed_baum_welch_never_lowers_the_likelihood(corpus):
     data = pynoise.TrainingSet.load(pynoise.read_corpus(corpus), pynoise.Analysis("mfcc", RATE))
-    segments = flat_start.even_segments(data)
-    model = flat_start.first_model(segments, flat_start.state_counts(segments, 0.01, 5), data)
+    model, data = from_scratch.first_word_models(data, 5, pynoise.Recipe.plain())
     model = baum_welch.grow(baum_welch.reestimate(model, data), data, 2).model
     likelihoods = []
     for _ in range(12):

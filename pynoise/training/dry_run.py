@@ -18,12 +18,13 @@ from pynoise.recognition.pipeline import Pipeline, Wishes
 from pynoise.recognition.search import Search
 
 
-def rehearse(
+def dry_run(
     chain: Sequence[str],
     analysis: Analysis,
     utterances: Sequence[Utterance],
     member_of: Callable[[Utterance], str],
 ) -> None:
+    """Raises `PluginError` if no training on `utterances` could make `chain` work."""
     if not chain:
         return
     hiss = np.random.default_rng(0).normal(0, 0.01, analysis.sample_rate).astype(np.float32)
