@@ -1,9 +1,11 @@
 """Which sentences may be said, as a weighted graph of words."""
 
+import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pynoise.errors import GrammarError
@@ -17,9 +19,15 @@ MAX_WORDS = 500
 _INDEX = f"whole numbers from 0 to {MAX_NODES - 1:,}"
 _WEIGHT = f"a log probability within ±{MAX_WEIGHT:g} (leave out what is impossible)"
 _TEXT = (str, type(None))
+_SOURCE, _TARGET = itemgetter(0), itemgetter(1)
+
+_Tree = list[dict[str, int]]
+"""For each node, the child that each word leads to. A child's number is above its parent's."""
 
 
 class Arc(NamedTuple):
+    """A word between two nodes. `model` is the member of the bank that scores it."""
+
     source: int
     target: int
     word: str | None
@@ -29,6 +37,9 @@ class Arc(NamedTuple):
     model: int = 0
     tag: str | None = None
 
+
+# Makes an arc from all six fields, several times as fast as Arc().
+_arc: Callable[[tuple[Any, ...]], Arc] = functools.partial(tuple.__new__, Arc)
 
 Ends = Mapping[int, float] | Iterable[int]
 
@@ -43,7 +54,7 @@ class Network:
 
     def __init__(self, arcs: Iterable[Arc | Sequence[Any]], starts: Ends, finals: Ends) -> None:
         try:
-            object.__setattr__(self, "arcs", tuple(arc if type(arc) is Arc else Arc(*arc) for arc in arcs))
+            object.__setattr__(self, "arcs", tuple([arc if type(arc) is Arc else Arc(*arc) for arc in arcs]))
             for name, ends in (("starts", starts), ("finals", finals)):
                 object.__setattr__(
                     self, name, dict(ends) if isinstance(ends, Mapping) else dict.fromkeys(ends, 0.0)
@@ -52,39 +63,38 @@ class Network:
             raise GrammarError(
                 f"a network takes arcs (source, target, word), a list of starts and a list of finals: {error}"
             ) from None
-        for arc in self.arcs:
-            source, target, word, weight, model, tag = arc
-            if not (_is_index(source) and _is_index(target) and _is_index(model)):
-                raise GrammarError(f"the nodes and model of {arc} must be {_INDEX}")
-            if not (isinstance(word, _TEXT) and isinstance(tag, _TEXT)):
-                raise GrammarError(f"the word and tag of {arc} must each be a string or None")
-            if not _is_weight(weight):
-                raise GrammarError(f"the weight of {arc} must be {_WEIGHT}")
+        if _fault(self.arcs):
+            raise GrammarError(next(fault.format(arc) for arc in self.arcs if (fault := _fault([arc]))))
+        if not _are_indices(nodes := [*self.starts, *self.finals]):
+            bad = next(node for node in nodes if not _are_indices([node]))
+            raise GrammarError(f"starts and finals must be {_INDEX}, not {bad!r}")
         for node, weight in (*self.starts.items(), *self.finals.items()):
-            if not _is_index(node):
-                raise GrammarError(f"starts and finals must be {_INDEX}, not {node!r}")
             if not _is_weight(weight):
                 raise GrammarError(f"the weight of node {node} must be {_WEIGHT}, not {weight!r}")
 
     @classmethod
     def phrases(cls, phrases: Iterable[str]) -> "Network":
-        """Any one of these phrases, as a prefix tree. They are normalised as transcripts are."""
+        """Any one of these phrases, with their beginnings and endings shared.
+
+        They are normalised as transcripts are. Raises `GrammarError` if there is none, or too many.
+        """
         if isinstance(phrases, str) or not isinstance(phrases, Iterable):
             raise GrammarError("phrases must be a list of strings, such as ['one two', 'three']")
-        children: dict[tuple[int, str], int] = {}
-        finals = []
+        tree: _Tree = [{}]
+        finals = set()
         for phrase in phrases:
             if not isinstance(phrase, str):
                 raise GrammarError(f"each phrase must be a string, not {phrase!r}")
             node = 0
             for word in split_words(phrase):
-                node = children.setdefault((node, word), len(children) + 1)
-                check_size(node, "the list of phrases")
+                if (node := tree[node].setdefault(word, len(tree))) == len(tree):
+                    check_size(node, "the list of phrases")
+                    tree.append({})
             if node:
-                finals.append(node)
+                finals.add(node)
         if not finals:
             raise GrammarError("there are no phrases; give at least one")
-        return cls((Arc(node, child, word) for (node, word), child in children.items()), [0], finals)
+        return cls(*_share_endings(tree, finals))
 
     @classmethod
     def sequence(cls, words: Sequence[str]) -> "Network":
@@ -100,7 +110,7 @@ class Network:
     @property
     def node_count(self) -> int:
         """One more than the highest node."""
-        return 1 + max((0, *self.starts, *self.finals, *(max(arc.source, arc.target) for arc in self.arcs)))
+        return 1 + max((0, *self.starts, *self.finals, *map(_SOURCE, self.arcs), *map(_TARGET, self.arcs)))
 
     @property
     def words(self) -> set[str]:
@@ -108,7 +118,7 @@ class Network:
 
     def with_length(self, fewest: int, most: int) -> "Network":
         """Only the sentences of `fewest` to `most` words: a copy of the graph for each count so far."""
-        if not (_is_index(fewest) and _is_index(most) and fewest <= most and 1 <= most <= MAX_WORDS):
+        if not (_are_indices([fewest, most]) and fewest <= most and 1 <= most <= MAX_WORDS):
             raise GrammarError(
                 f"the number of words must be whole, rise and be at most {MAX_WORDS}, not {fewest}-{most}"
             )
@@ -116,7 +126,7 @@ class Network:
         base = self.trimmed()  # sparse node numbers would multiply past their limit
         size = base.node_count
         arcs = [
-            arc._replace(source=arc.source + count * size, target=arc.target + after * size)
+            _arc((arc.source + count * size, arc.target + after * size, *arc[2:]))
             for count in range(most + 1)
             for arc in base.arcs
             if (after := count + (arc.word is not None)) <= most
@@ -128,16 +138,16 @@ class Network:
 
     def trimmed(self) -> "Network":
         """Only what lies on a way from a start to a final node, with the nodes numbered from 0."""
-        onward = _reached(self.starts, ((arc.source, arc.target) for arc in self.arcs))
-        useful = onward & _reached(self.finals, ((arc.target, arc.source) for arc in self.arcs))
+        sources, targets = list(map(_SOURCE, self.arcs)), list(map(_TARGET, self.arcs))
+        useful = _reached(self.starts, sources, targets) & _reached(self.finals, targets, sources)
         if not useful:
             raise GrammarError("the grammar allows no sentence, or none of the length asked for")
         number = {node: place for place, node in enumerate(sorted(useful))}
-        arcs = (
-            Arc(number[a[0]], number[a[1]], *a[2:])
-            for a in self.arcs
-            if a.source in useful and a.target in useful
-        )
+        arcs = [
+            _arc((number[source], number[target], word, weight, model, tag))
+            for source, target, word, weight, model, tag in self.arcs
+            if source in useful and target in useful
+        ]
         starts, finals = (
             {number[n]: w for n, w in ends.items() if n in useful} for ends in (self.starts, self.finals)
         )
@@ -149,20 +159,62 @@ class Network:
         if not _is_weight(word_penalty):
             raise GrammarError(f"the word penalty must be a number, not {word_penalty!r}")
         arcs = [
-            arc if arc.word is None else arc._replace(weight=arc.weight - word_penalty) for arc in self.arcs
+            _arc((source, target, word, weight if word is None else weight - word_penalty, model, tag))
+            for source, target, word, weight, model, tag in self.arcs
         ]
-        pauses = sorted({*self.starts, *(arc.target for arc in arcs if arc.word is not None)})
-        return Network([*arcs, *(Arc(node, node, silence) for node in pauses)], self.starts, self.finals)
+        pauses = sorted({*self.starts, *[arc.target for arc in arcs if arc.word is not None]})
+        arcs += [_arc((node, node, silence, 0.0, 0, None)) for node in pauses]
+        return Network(arcs, self.starts, self.finals)
 
 
 def check_size(arcs: int, name: str) -> None:
+    """Raise `GrammarError`, naming `name`, if so many arcs are past the limit."""
     if arcs > MAX_ARCS:
         raise GrammarError(f"{name} needs more than the limit of {MAX_ARCS:,} arcs; make it smaller")
 
 
-# The abstract types admit NumPy's numbers, but are slow to test, so the usual type goes first.
-def _is_index(value: Any) -> bool:
-    return (type(value) is int or isinstance(value, Integral)) and 0 <= int(value) < MAX_NODES
+def _share_endings(tree: _Tree, finals: set[int]) -> tuple[list[Arc], list[int], list[int]]:
+    """The arcs, start and finals of a tree in which nodes with the same continuations are one."""
+    numbers: dict[tuple[object, ...], int] = {}
+    merged = [0] * len(tree)
+    sources: dict[tuple[str, int], list[int]] = {}
+    for node in reversed(range(len(tree))):
+        ways_on = sorted([(word, merged[child]) for word, child in tree[node].items()])
+        fresh = len(numbers)
+        merged[node] = numbers.setdefault((node in finals, *ways_on), fresh)
+        if merged[node] == fresh:
+            for way in ways_on:
+                sources.setdefault(way, []).append(fresh)
+    junction = last = len(numbers) - 1  # the root, which is to be node 0
+    arcs = []
+    for (word, target), origins in reversed(sources.items()):
+        source = last - origins[0]
+        if len(origins) > 1:  # an empty arc costs the search much less than a word
+            source = junction = junction + 1
+            arcs += [_arc((last - origin, junction, None, 0.0, 0, None)) for origin in origins]
+        arcs.append(_arc((source, last - target, word, 0.0, 0, None)))
+    return arcs, [0], sorted({last - merged[node] for node in finals})
+
+
+def _fault(arcs: Sequence[Arc]) -> str | None:
+    """What is wrong with some arc, with a place for it. Whole columns are checked, as that is quicker."""
+    sources, targets, words, weights, models, tags = ([*map(itemgetter(field), arcs)] for field in range(6))
+    if not _are_indices(sources + targets + models):
+        return f"the nodes and model of {{}} must be {_INDEX}"
+    if not _are(words + tags, _TEXT):
+        return "the word and tag of {} must each be a string or None"
+    if not (_are(weights, Real) and all(map(_is_weight, set(weights)))):
+        return f"the weight of {{}} must be {_WEIGHT}"
+    return None
+
+
+# The abstract types admit NumPy's numbers, but are slow to test, so each type is tested once.
+def _are(values: list[Any], kind: type | tuple[type, ...]) -> bool:
+    return all(issubclass(found, kind) for found in set(map(type, values)))
+
+
+def _are_indices(values: list[Any]) -> bool:
+    return _are(values, Integral) and min(values, default=0) >= 0 and max(values, default=0) < MAX_NODES
 
 
 def _is_weight(value: Any) -> bool:
@@ -170,9 +222,9 @@ def _is_weight(value: Any) -> bool:
     return bool(abs(number) <= MAX_WEIGHT)
 
 
-def _reached(roots: Iterable[int], edges: Iterable[tuple[int, int]]) -> set[int]:
+def _reached(roots: Iterable[int], sources: list[int], targets: list[int]) -> set[int]:
     onward: dict[int, list[int]] = {}
-    for source, target in edges:
+    for source, target in zip(sources, targets, strict=True):
         onward.setdefault(source, []).append(target)
     reached, waiting = set(), list(roots)
     while waiting:
