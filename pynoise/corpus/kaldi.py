@@ -1,12 +1,13 @@
-"""Kaldi data folders: wav.scp and text, with segments and utt2spk if they are there."""
+"""Kaldi data folders: wav.scp and text, with segments, utt2spk and reco2file_and_channel if there."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from pynoise.corpus.locating import locate_audio
 from pynoise.corpus.problems import Problems
 from pynoise.corpus.table import lines_of
-from pynoise.corpus.utterance import Entry, Utterance, composed, locate_audio, normalise_text, parse_span
+from pynoise.corpus.utterance import Entry, Utterance, composed, normalise_text, parse_channel, parse_span
 from pynoise.errors import CorpusError
 from pynoise.files.text import read_text
 
@@ -43,6 +44,8 @@ class KaldiText:
 
 
 class KaldiFolder:
+    """A source of a data folder's segments, or else of its whole recordings."""
+
     def __init__(self, folder: Path, *, needs_text: bool) -> None:
         names = ["wav.scp", "segments", "utt2spk", "reco2file_and_channel", *(["text"] if needs_text else [])]
         self._files = {name: _KeyedFile(folder / name) for name in names if (folder / name).exists()}
@@ -52,12 +55,14 @@ class KaldiFolder:
 
     def __call__(self, problems: Problems) -> Iterator[Entry]:
         files = {name: file.read(problems) for name, file in self._files.items()}
-        texts, speakers = files.get("text", {}), files.get("utt2spk", {})
+        texts, speakers, sides = (
+            files.get(name, {}) for name in ("text", "utt2spk", "reco2file_and_channel")
+        )
         recordings = {key: self._audio(*record, problems) for key, record in files["wav.scp"].items()}
         listing = "segments" if "segments" in files else "wav.scp"
         for key, (value, place) in files[listing].items():
             try:
-                recording, start, end = _segment(value) if listing == "segments" else (key, 0.0, None)
+                recording, start, end, channel = _segment(value if listing == "segments" else key)
             except CorpusError as error:
                 problems.add("row", f"{place}: {error}")
                 continue
@@ -66,9 +71,9 @@ class KaldiFolder:
             elif audio := recordings[recording]:
                 text = normalise_text(texts[key][0]) if key in texts else None
                 speaker = composed(speakers[key][0]) if key in speakers else None
-                names = files.get("reco2file_and_channel", {}).get(recording, (recording,))[0].split()
+                names = sides[recording][0].split() if recording in sides else [recording]
                 columns = dict(zip(("recording", "side"), names, strict=False))
-                yield Entry(Utterance(key, audio, text, speaker or None, start, end, columns=columns), place)
+                yield Entry(Utterance(key, audio, text, speaker or None, start, end, columns, channel), place)
         for key, (_, place) in texts.items():
             if key not in files[listing]:
                 problems.add(
@@ -90,10 +95,13 @@ class KaldiFolder:
         return next(filter(os.path.exists, paths), None) or locate_audio(written, self._roots[0])
 
 
-def _segment(value: str) -> tuple[str, float, float | None]:
-    match value.split():
+def _segment(value: str) -> tuple[str, float, float | None, int | None]:
+    """The recording, start, end and channel."""
+    match composed(value).split():
         case [recording]:
-            return recording, 0.0, None
-        case [recording, start, end]:
-            return recording, *parse_span(start, end)
-    raise CorpusError("not a segment; write an id, a recording, and its start and end in seconds")
+            return recording, 0.0, None, None
+        case [recording, start, end, *channel] if len(channel) <= 1:
+            return recording, *parse_span(start, end), parse_channel("".join(channel))
+    raise CorpusError(
+        "not a segment; write an id, a recording, its start and end in seconds, and perhaps a channel"
+    )

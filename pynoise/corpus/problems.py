@@ -18,6 +18,13 @@ class Problems:
         if len(listed) < MAX_LISTED:
             listed.append(message)
 
+    def include(self, other: "Problems") -> None:
+        count = self.count + other.count
+        for kind, messages in other._listed.items():
+            for message in messages:
+                self.add(kind, message)
+        self.count = count
+
     def add_duplicate(self, name: str, place: str, first_place: str) -> None:
         self.add("id", f"{place}: duplicate id {name!r}, first used at {first_place}; rename or remove one")
 

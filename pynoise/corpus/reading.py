@@ -1,7 +1,7 @@
 """Reading any mixture of sources for training, decoding or scoring."""
 
 # pathlib costs more for each source than the rest of opening it.
-# ruff: noqa: PTH100, PTH112, PTH113, PTH119, PTH120, PTH122
+# ruff: noqa: PTH112, PTH113, PTH119, PTH120, PTH122
 
 import os
 import re
@@ -13,15 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
-from pynoise.corpus.folder import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, Folder, SingleFile
+from pynoise.audio import is_recording
+from pynoise.corpus.folder import LIBRISPEECH_SUFFIX, Folder, SingleFile, TranscribedFolder
 from pynoise.corpus.kaldi import KaldiFolder, KaldiText
-from pynoise.corpus.manifest import Manifest
+from pynoise.corpus.locating import absolute
+from pynoise.corpus.manifest import MANIFEST_SUFFIXES, Manifest
 from pynoise.corpus.problems import Problems
 from pynoise.corpus.utterance import Entry, Source, Utterance, id_from_name
 from pynoise.errors import AudioError, CorpusError
 from pynoise.files import StrPath
 
-_TEXT_SUFFIXES = (*MANIFEST_SUFFIXES, ".txt", ".tab", ".json", ".manifest")
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 _SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 _MOST_KEPT = 4096
@@ -48,7 +49,7 @@ def read_corpus(*sources: StrPath, allow_empty_text: bool = False) -> list[Utter
         try:
             utterance.open().close()
         except AudioError as error:
-            is_own_place = os.path.abspath(entry.place) == utterance.audio
+            is_own_place = absolute(entry.place) == utterance.audio
             problems.add("audio", str(error) if is_own_place else f"{entry.place}: {error}")
     problems.raise_if_any()
     if not entries:
@@ -139,7 +140,8 @@ class Inputs:
             for utterance in utterances:
                 name = os.path.relpath(utterance.audio, parent)
                 name = os.path.splitext(name)[0] if stems_differ else name
-                self._longer_ids[short, utterance.audio] = id_from_name(name, utterance.start, utterance.end)
+                longer = id_from_name(name, utterance.start, utterance.end, utterance.channel)
+                self._longer_ids[short, utterance.audio] = longer
 
     def _report_duplicates(self, problems: Problems) -> None:
         places: dict[str, str] = {}
@@ -158,21 +160,21 @@ def _open_source(path: str, needs_audio: bool, needs_text: bool) -> Source:
             return KaldiText(folder / "text")
         if (folder / "wav.scp").is_file():
             return KaldiFolder(folder, needs_text=needs_text)
-        return Folder(path, needs_text=needs_text)
+        return TranscribedFolder(path, needs_audio=needs_audio) if needs_text else Folder(path)
     if name.endswith(_SPREADSHEET_SUFFIXES):
         raise CorpusError(f"{path}: spreadsheet files are not read; save the sheet as CSV")
-    if name == "text" and not needs_audio:
+    if (name == "text" or name.endswith(LIBRISPEECH_SUFFIX)) and not needs_audio:
         return KaldiText(Path(path))
     # Any other name, such as /dev/stdin, is audio unless it has to supply transcripts.
-    if name.endswith(_TEXT_SUFFIXES) or (needs_text and not name.endswith(AUDIO_SUFFIXES)):
+    if name.endswith(MANIFEST_SUFFIXES) or (needs_text and not is_recording(path)):
         return Manifest(path, needs_audio=needs_audio, needs_text=needs_text)
-    return SingleFile(path, needs_text=needs_text)
+    return SingleFile(path, needs_audio=needs_audio, needs_text=needs_text)
 
 
 def _add_missing_transcript(entry: Entry, problems: Problems) -> None:
     remedy = (
         "give its text"
-        if entry.has_own_id or os.path.abspath(entry.place) != entry.utterance.audio
+        if entry.has_own_id or absolute(entry.place) != entry.utterance.audio
         else "put one beside it as .txt, or give a folder with a subfolder named after each word"
     )
     problems.add("text", f"{entry.place}: {entry.utterance.id!r} has no transcript; {remedy}")

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice
 from typing import TextIO
 
@@ -11,7 +11,6 @@ from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
 from pynoise.files.text import MAX_TEXT_BYTES, read_text
 
-KNOWN_COLUMNS = frozenset({"id", "audio", "text", "speaker", "start", "end"})
 MAX_TITLE_LINES = 20
 
 Row = dict[str, str]
@@ -46,15 +45,18 @@ def _unescape(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
 
 
-def lines_of(text: str) -> Iterator[str]:
+def lines_of(text: str, start: int = 0) -> Iterator[str]:
     """Lines with their ends, without a second copy of the text."""
-    return (match[0] for match in _LINE.finditer(text))
+    return (match[0] for match in _LINE.finditer(text, start))
 
 
 class Table:
-    """A table held as its text and parsed anew on each pass. Column names are in lower case."""
+    """A table held as its text and parsed anew on each pass. Column names are in lower case.
 
-    def __init__(self, path: str) -> None:
+    The header is the line, and the delimiter the one, that gives the most `known` columns.
+    """
+
+    def __init__(self, path: str, known: Set[str]) -> None:
         self.path = path
         self._text = read_text(path)
         self.columns: list[str] | None = None
@@ -64,7 +66,7 @@ class Table:
         if re.match(r"\s*\[\s*\{|\s*\{\s*\n\s*\"", self._text):
             raise CorpusError(f"{path}: this is JSON, not JSON Lines; write one object on each line")
         if not re.match(r"(?:\s|#[^\n]*\n|//[^\n]*\n)*+(?:\{|\Z)", self._text):
-            self._find_header()
+            self._find_header(known)
 
     def rows(self, problems: Problems) -> Iterator[tuple[int, Row]]:
         """Each row that holds anything, with its line number."""
@@ -72,8 +74,7 @@ class Table:
             return self._json_rows(problems)
         return self._delimited_rows(self.columns, problems)
 
-    def _find_header(self) -> None:
-        """The header is the line, and the delimiter the one, that gives the most known columns."""
+    def _find_header(self, known: Set[str]) -> None:
         # The transcript of a long recording exceeds the default limit on a cell.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
         filled = ((number, line) for number, line in enumerate(lines_of(self._text), 1) if line.strip())
@@ -83,31 +84,18 @@ class Table:
             for delimiter in "\t,;|"
         )
         self.header_line, self.delimiter, columns = max(
-            candidates, key=lambda header: len(KNOWN_COLUMNS.intersection(header[2]))
+            candidates, key=lambda header: len(known & set(header[2]))
         )
-        if repeated := [name for name in KNOWN_COLUMNS if columns.count(name) > 1]:
+        if repeated := [name for name in known if columns.count(name) > 1]:
             raise CorpusError(
                 f"{self.path}:{self.header_line}: two columns are named {min(repeated)!r}; rename one"
             )
         self.columns = columns
 
     def _delimited_rows(self, columns: list[str], problems: Problems) -> Iterator[tuple[int, Row]]:
-        lines = islice(lines_of(self._text), self.header_line, None)
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         width = len(columns)
-        while True:
-            line = self.header_line + reader.line_num + 1
-            try:
-                cells = [_unescape(cell.strip()) for cell in next(reader)]
-            except StopIteration:
-                return
-            except csv.Error:
-                problems.add(
-                    "row",
-                    f"{self.path}:{line}: a quotation mark does not enclose a whole cell; "
-                    'remove it, or quote the cell and write it as ""',
-                )
-                continue
+        for line, record in self._records(width, problems):
+            cells = [_unescape(cell.strip()) for cell in record]
             is_comment = len(cells) == 1 < width and cells[0].startswith("#")
             # Tables that were joined end to end repeat their header.
             is_header = (
@@ -127,6 +115,43 @@ class Table:
             row.pop("", None)
             yield line, row
 
+    def _records(self, width: int, problems: Problems) -> Iterator[tuple[int, list[str]]]:
+        """The cells of each record after the header, with the number of its first line."""
+        lines = islice(enumerate(_LINE.finditer(self._text), 1), self.header_line, None)
+        for number, line in lines:
+            if '"' in line[0] and (quoted := self._quoted_record(line, width)):
+                cells, line_count = quoted
+                for _ in range(line_count - 1):
+                    next(lines)
+                yield number, cells
+            elif '"' not in line[0] or self.delimiter == "\t":  # much TSV is written with no quoting at all
+                yield number, line[0].split(self.delimiter)
+            else:
+                problems.add(
+                    "row",
+                    f"{self.path}:{number}: a quotation mark does not enclose a whole cell, or encloses "
+                    'other rows; remove it, or quote the cell and write it as ""',
+                )
+
+    def _quoted_record(self, line: re.Match[str], width: int) -> tuple[list[str], int] | None:
+        """The record that starts at `line` and its count of lines, or None if a quotation mark is stray."""
+        lines = lines_of(self._text, line.start())
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            return None
+        # Two stray marks look like one quoted cell, which then holds other cells or whole rows.
+        if reader.line_num == 1:
+            is_stray = self.delimiter == "\t" and len(cells) < width == line[0].count("\t") + 1
+        elif self.delimiter == "\t":
+            holds_row = any(re.search("[\r\n].*\t", cell) for cell in cells)
+            is_stray = width == 1 or (holds_row and "\t" in line[0])
+        else:
+            spanned = islice(lines_of(self._text, line.start()), reader.line_num)
+            is_stray = all(text.count(self.delimiter) + 1 == width for text in spanned if text.strip())
+        return None if is_stray else (cells, reader.line_num)
+
     def _json_rows(self, problems: Problems) -> Iterator[tuple[int, Row]]:
         # Numbers stay as written, as they do in the other formats.
         decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False).decode
@@ -139,10 +164,9 @@ class Table:
             except (ValueError, RecursionError):
                 record = None
             if isinstance(record, dict):
-                yield (
-                    line,
-                    {_column_name(key): _cell(value) for key, value in record.items() if value is not None},
-                )
+                row = {_column_name(key): _cell(value) for key, value in record.items() if value is not None}
+                row.pop("", None)
+                yield line, row
             else:
                 problems.add("row", f"{self.path}:{line}: not a JSON object; write one whole object a line")
 

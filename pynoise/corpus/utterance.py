@@ -1,8 +1,5 @@
 """What every kind of source yields."""
 
-# pathlib costs more for each row than the rest of reading it.
-# ruff: noqa: PTH110, PTH111, PTH118
-
 import math
 import os
 import re
@@ -31,7 +28,8 @@ class Utterance:
     start: float = 0.0
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """The manifest's other columns, by their names in lower case."""
+    """The manifest's other columns, by their names in lower case. A Kaldi folder gives `recording`, the
+    file's id in NIST's formats, and from `reco2file_and_channel` its `side`, such as "A"."""
     channel: int | None = None
     """Counted from 0. None mixes the channels."""
 
@@ -65,33 +63,39 @@ def normalise_text(text: str | None) -> str | None:
     return None if text is None else " ".join(split_words(text))
 
 
-def id_from_name(name: str, start: float = 0.0, end: float | None = None) -> str:
+def id_from_name(name: str, start: float = 0.0, end: float | None = None, channel: int | None = None) -> str:
+    """Such as `clips/a`, `clips/a@1-2.5` for a span, and `clips/a#0` for a channel."""
     name = composed(name.replace(os.sep, "/"))
+    if channel is not None:
+        name = f"{name}#{channel}"
     if start == 0 and end is None:
         return name
     return f"{name}@{start:.10g}-{'' if end is None else format(end, '.10g')}"
 
 
-def locate_audio(written: str, folder: str) -> str:
-    """The absolute form of a path that may have been written on another system."""
-    path = os.path.normpath(os.path.join(folder, written))
-    if (written.isascii() and "\\" not in written and written[0] != "~") or os.path.exists(path):
-        return path
-    written = os.path.expanduser(written.replace("\\", "/"))
-    # macOS decomposes the accents in file names, and other systems tell the two forms apart.
-    forms = (written, composed(written), unicodedata.normalize("NFD", written))
-    paths = [os.path.normpath(os.path.join(folder, form)) for form in forms]
-    return next(filter(os.path.exists, paths), paths[0])
+def parse_channel(cell: str) -> int | None:
+    """A channel's number, or None from an empty cell. Raises `CorpusError`."""
+    if not cell:
+        return None
+    if not (number := re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", cell)):
+        raise CorpusError(f"channel {cell!r} is not a number; count the audio's channels from 0")
+    return int(number[1])
 
 
-def parse_span(start: str, end: str, *, decimal_comma: bool = False) -> tuple[float, float | None]:
-    """Seconds from two cells. An empty end, or Kaldi's -1, is the end of the audio."""
+def parse_span(
+    start: str, end: str, duration: str = "", *, decimal_comma: bool = False
+) -> tuple[float, float | None]:
+    """Seconds from cells. Raises `CorpusError`.
+
+    An empty end is `duration` after the start. Without either, or with Kaldi's -1, it is the audio's end.
+    """
     first = _seconds("start", start, decimal_comma) if start else 0.0
     last = _seconds("end", end, decimal_comma) if end else -1
+    if start and duration and not end:
+        last = round(first + _seconds("duration", duration, decimal_comma), 9)
     if first < 0 or (last <= first and last != -1):
-        raise CorpusError(
-            f"the span from {start or 0} to {end or 'the end'} is impossible; correct its times"
-        )
+        until = "the end" if last == -1 else format(last, "g")
+        raise CorpusError(f"the span from {first:g} to {until} is impossible; correct its times")
     return first, None if last == -1 else last
 
 

@@ -110,7 +110,8 @@ def mix(
         raise ExperimentError(f"two mixtures would have the id {twice[0]!r}; rename an utterance or a noise")
     files = _file_names([utterance.id for utterance in utterances])
     folders = _file_names([condition.name for condition in conditions])
-    others = sorted({name for utterance in utterances for name in utterance.columns} - set(_COLUMNS))
+    # A mixture is a recording of its own, whose times no longer count from its source's start.
+    others = sorted({name for each in utterances for name in each.columns} - {*_COLUMNS, "recording"})
     root = Path(output)
 
     def write_versions(utterance: Utterance) -> list[list[object]]:

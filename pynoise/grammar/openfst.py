@@ -2,13 +2,16 @@
 
 import functools
 import math
+import re
 
-from pynoise.errors import GrammarError
+from pynoise.errors import GrammarError, warn_once
 from pynoise.files.text import split_words
 from pynoise.grammar.network import MAX_ARCS, MAX_NODES, MAX_WEIGHT, Arc, Network
 from pynoise.grammar.source import Source
 
-_EMPTY_LABELS = ("<eps>", "<epsilon>")
+_EPSILON = frozenset({"<eps>", "<epsilon>"})
+# Kaldi's ends of a sentence, and its disambiguation symbols.
+_MARKER = re.compile(r"</?s>|#\d+")
 
 
 def compile_acceptor(source: Source) -> Network:
@@ -16,9 +19,14 @@ def compile_acceptor(source: Source) -> Network:
         raise source.error(f"an acceptor is limited to {MAX_ARCS:,} lines; make it smaller")
     lines = enumerate((line.split(maxsplit=5) for line in source.text.split("\n")), 1)
     rows = {number: fields for number, fields in lines if fields and not fields[0].startswith("#")}
-    # Without --acceptor, fstprint writes each label twice.
-    doubled = all(fields[2:3] == fields[3:4] for fields in rows.values())
-    word = functools.cache(_word)
+    labels = {fields[2].lower() for fields in rows.values() if len(fields) > 2}
+    empty = _empty_labels(labels, source)
+    # Without --acceptor, fstprint writes each label twice. Kaldi's #0 is an input with <eps> as its output.
+    doubled = all(
+        fields[2:3] == fields[3:4] or (len(fields) > 3 and {fields[2].lower(), fields[3].lower()} <= empty)
+        for fields in rows.values()
+    )
+    word = functools.cache(lambda label: None if label.lower() in empty else _word(label))
     starts: list[int] = []
     arcs, finals = [], {}
     for number, fields in rows.items():
@@ -41,6 +49,19 @@ def compile_acceptor(source: Source) -> Network:
         ) from None
 
 
+def _empty_labels(labels: set[str], source: Source) -> set[str]:
+    """Those that are no word. OpenFst's label 0 is one, unless the file has a name for it."""
+    empty = {*_EPSILON, *filter(_MARKER.fullmatch, labels)}
+    if labels.isdisjoint(_EPSILON):
+        empty.add("0")
+        if "0" in labels and any(map(str.isdecimal, labels - empty)):
+            warn_once(
+                f"{source.path or 'grammar text'}: the label 0 is no word, as in OpenFst; "
+                'if it is the digit, write it in quotes: "0"'
+            )
+    return empty
+
+
 def _state(field: str) -> int:
     if field.isdecimal() and len(field) < 20 and (state := int(field)) < MAX_NODES:
         return state
@@ -50,11 +71,11 @@ def _state(field: str) -> int:
     )
 
 
-def _word(label: str) -> str | None:
+def _word(label: str) -> str:
     words = split_words(label)
     if len(words) != 1:
         raise GrammarError(f"the label '{label:.40}' is not one word; write a word, or <eps> for none")
-    return None if words[0] in _EMPTY_LABELS else words[0]
+    return words[0]
 
 
 def _weight(fields: list[str]) -> float:

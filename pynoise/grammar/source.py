@@ -9,6 +9,8 @@ from pynoise.files.text import read_text
 
 MAX_BYTES = 2 * 2**20
 
+_JSGF_ENCODING = re.compile(rb"(?i)\s*#[ \t]*JSGF[ \t]+\S+[ \t]+([\w.:-]+)")
+
 
 class Source(NamedTuple):
     text: str
@@ -24,7 +26,7 @@ class Source(NamedTuple):
     def read(cls, path: Path) -> "Source":
         try:
             cls("", path).check_size(path.stat().st_size)
-            return cls.of(read_text(path), path)
+            return cls.of(read_text(path, _JSGF_ENCODING), path)
         except OSError as error:
             raise GrammarError(f"{path}: {error.strerror}; give the path of a grammar file") from None
         except CorpusError as error:

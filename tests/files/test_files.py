@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 import errno
 import os
 import stat
@@ -56,14 +57,19 @@ def test_binary_and_huge_files_are_refused_as_text(tmp_path):
         ("“One!” (two three) 'four'?", "one two three four"),
         ("ZWO\u0308LF zwölf", "zwölf zwölf"),
         ("don’t", "don't"),
-        ("<b> =1+1 don't ../ x-ray 1,000 -5 a(2) [noise]", "<b> =1+1 don't ../ x-ray 1,000 -5 a(2) [noise]"),
+        ("<b> =1+1 don't a/b x-ray 1,000 -5 a(2) [noise]", "<b> =1+1 don't a/b x-ray 1,000 -5 a(2) [noise]"),
+        ("one.two...3 2.5. .5, 10:30 !sil four?five—six", "one two 3 2.5 .5 10:30 !sil four five six"),
+        ("İki I\u0307KI\u0307 i\u0307ki altı", "iki iki iki altı"),
+        ("एक।दो॥ 「开灯」，关灯！一、二。", "एक दो 开灯 关灯 一 二"),
+        ("واحد،اثنان؟ ایک۔ አንድ፣ሁለት። ո՞վ։ ένα\u037e ¿uno?", "واحد اثنان ایک አንድ ሁለት ով ένα uno"),
+        ("col·legi צ׳יפס", "col·legi צ׳יפס"),
     ],
 )
 def test_words_are_normalised(text, words):
     assert split_words(text) == tuple(words.split())
 
 
-@given(st.text() | st.text("aÖ\u0308 ,.'()-’"))
+@given(st.text() | st.text("a1İÖ\u0307\u0308 ,.!:'()-’、"))
 def test_normalising_twice_changes_nothing(text):
     assert split_words(" ".join(split_words(text))) == split_words(text)
 

@@ -427,3 +427,60 @@ def test_goforward_fsg_wrongly_requires_the_optional_unit(shared):
     with_unit = language(read_fsg(folder / "goforward.fsg"))
     without = {sentence.rpartition(" ")[0] for sentence in with_unit}
     assert language(read_grammar(folder / "goforward.gram")) == with_unit | without
+
+
+@given(st.sets(st.text("abc", min_size=1, max_size=5).map(" ".join), min_size=1, max_size=30))
+def test_a_list_keeps_its_phrases_and_says_no_word_twice_on_the_way_to_one_node(phrases):
+    network = Network.phrases(phrases)
+    assert paths(network, 6) == {(phrase, ""): 0 for phrase in phrases}
+    assert network == network.trimmed()
+    ways_in = [(arc.word, arc.target) for arc in network.arcs if arc.word]
+    assert len(ways_in) == len(set(ways_in))
+
+
+def test_a_list_of_every_code_has_an_arc_for_each_digit_and_place():
+    assert len(Network.phrases(" ".join(f"{code:04}") for code in range(10_000)).arcs) == 40
+
+
+def test_a_quotation_may_hold_an_escaped_quote():
+    assert language(rule(r'"a \"b | c\" d" | "e\\" | f')) == {"a b | c d", "e\\", "f"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "word"),
+    [
+        ("ISO8859-5", "iso8859_5", "один"),
+        ("ISO8859-5", "utf-8", "এক"),
+        ("windows-1250", "cp1250", "čtyři"),
+        ("SJIS", "shift_jis", "電気"),
+        ("JIS", "iso2022_jp", "電気"),
+        ("GB2312", "gb2312", "开灯"),
+        ("ISO8859-1", "cp1252", "œuf"),
+        ("UTF-8", "cp1252", "zwölf"),
+        ("unheard-of", "utf-8", "zwölf"),
+    ],
+)
+def test_the_header_names_the_encoding_of_what_is_not_unicode(tmp_path, declared, encoding, word):
+    (tmp_path / "g.gram").write_bytes(f"#JSGF V1.0 {declared} xx;\npublic <r> = {word};".encode(encoding))
+    assert language(read_grammar(tmp_path / "g.gram")) == {word}
+
+
+def test_an_unknown_encoding_is_not_guessed(tmp_path):
+    (tmp_path / "g.gram").write_bytes(b"#JSGF V1.0 unheard-of;\npublic <r> = \xe4\xe4;")
+    with pytest.raises(GrammarError, match="save it as plain text in UTF-8"):
+        read_grammar(tmp_path / "g.gram")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("0 1 a\n1 2 0\n2", {"a"}),
+        ("0 1 a a\n1 2 0 0 0.5\n2", {"a"}),
+        ("0 1 a\n1 2 0\n2 3 <eps>\n3", {"a 0"}),
+        ('0 1 a\n1 2 "0"\n2', {"a 0"}),
+        ("0 1 <s>\n1 2 a\n1 2 #0 0.5\n2 3 </s>\n3", {"a", ""}),
+        ("0 1 a a\n0 1 #0 <eps> 0.5\n1 2 b b\n2", {"a b", "b"}),
+    ],
+)
+def test_label_0_and_kaldis_markers_are_no_words(text, expected):
+    assert language(parse_grammar(text)) == expected
