@@ -4,42 +4,31 @@ python scripts/techniques.py TRAIN TEST
 """
 
 import sys
-from contextlib import AbstractContextManager
-from types import SimpleNamespace
-from unittest.mock import patch
 
 import pynoise
+from pynoise import Recipe
 from pynoise.experiments import Method, evaluate, summary
-from pynoise.plugins.compensation.vts import Vts, training
-from pynoise.training import acoustic, augmentation
 
-PATCHES: dict[str, AbstractContextManager[object]] = {
-    "no noise-adaptive training": patch.object(Vts, "fit", lambda self, bank, corpus: bank),
-    # Calibration keeps its noise.
-    "no added noise": patch.object(
-        acoustic,
-        "augmentation",
-        SimpleNamespace(with_other_voices=augmentation.with_other_voices, in_noise=lambda *_: []),
-    ),
-    "no changes of speed": patch.multiple(augmentation, _SPEEDS=(1.0,), _SPEED_RANGE=(1.0, 1.0)),
-    "no quiet Gaussian": patch.object(training, "_with_hush", lambda model, cepstra: model),
-    "no skips": patch.object(acoustic, "_with_skips", lambda lexicon: lexicon),
+RECIPES = {
+    "no noise-adaptive training": Recipe(fit=False),
+    "no added noise": Recipe(in_noise=False),
+    "no changes of speed": Recipe(speeds=(1.0,), copy_speeds=(1.0, 1.0)),
+    "no skips": Recipe(skip=None),
 }
 COMPENSATIONS = {
     "no phase factor": "vts:phase=0",
     "no re-estimation": "vts:passes=0",
     "one pass": "vts:passes=1",
+    "no quiet Gaussian": "vts:quiet_weight=0",
 }
 
 
 def main(train: str, test: str) -> None:
-    default = pynoise.train(train)
-    banks = {"default": default, "no rejection": default.with_settings(judge=None)}
+    """Print each variant's errors on the corpus `test`, and their change from the default's."""
+    banks = {"default": pynoise.train(train)}
     banks |= {name: pynoise.train(train, compensation=spec) for name, spec in COMPENSATIONS.items()}
-    for name, change in PATCHES.items():
-        with change:
-            banks[name] = pynoise.train(train)
-    evaluation = evaluate(test, [Method(name, model=bank) for name, bank in banks.items()])
+    banks |= {name: pynoise.train(train, recipe=recipe) for name, recipe in RECIPES.items()}
+    evaluation = evaluate(test, [Method(name, model=bank) for name, bank in banks.items()], reject=0)
     print(summary.breakdowns(evaluation)[0].markdown(), summary.overview(evaluation).markdown(), sep="\n")
 
 

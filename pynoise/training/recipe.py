@@ -42,7 +42,7 @@ class Recipe:
 
     speeds: tuple[float, ...] = (0.9, 1.0, 1.1)
     """Each recording is played at these speeds. A faster voice is also higher, like another talker's."""
-    filler: Budget | None = Budget(1 / 3, least=3000, most=30_000)
+    filler: Budget | None = Budget(1 / 3, least=1000, most=30_000)
     """The speech that also trains the filler, a model of any speech. None trains it only on `<unk>`."""
 
     in_noise: bool = True

@@ -1,12 +1,15 @@
 import dataclasses
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
 import pytest
 import soundfile
 from synthetic import RATE, say
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pynoise
+from pynoise.contracts import store
 from pynoise.training import baum_welch, from_scratch
 
 
@@ -129,3 +132,30 @@ def test_a_recording_of_noise_takes_part_in_training(corpus, tmp_path):
         pynoise.Recognizer(with_hum).recognize(samples + np.resize(hum, len(samples)) / 4, RATE).text
         == "up flat"
     )
+
+
+def test_a_corpus_on_disk_gives_the_same_model(corpus, bank, monkeypatch):
+    monkeypatch.setattr(store, "_BYTES_IN_MEMORY", 100_000)
+    assert pynoise.train(corpus, plain=True, gaussians=2, jobs=2).to_bytes() == bank.to_bytes()
+
+
+def test_a_loaded_corpus_takes_little_memory(corpus, monkeypatch):
+    monkeypatch.setattr(store, "_BYTES_IN_MEMORY", 0)
+    utterances, analysis = pynoise.read_corpus(corpus), pynoise.Analysis("mfcc", RATE)
+    tracemalloc.start()
+    data = pynoise.TrainingSet.load(utterances, analysis)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < sum(example.samples.nbytes for example in data) / 5
+
+
+def test_training_holds_blas_to_one_thread(corpus):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = set()
+    with threadpool_limits(2, "blas"):
+        if threads() != {2}:
+            pytest.skip("this NumPy's BLAS has no threads to set")
+        pynoise.train(pynoise.read_corpus(corpus)[:3], plain=True, progress=lambda *_: seen.update(threads()))
+        assert (seen, threads()) == ({1}, {2})

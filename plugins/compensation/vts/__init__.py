@@ -19,10 +19,13 @@ class Vts:
     phase: float = 2.5
     passes: int = 2
     channel_sd_db: float = 3.0
+    quiet_weight: float = 0.1
 
     def __post_init__(self) -> None:
         if not (0 <= self.phase <= 100 and 0 <= self.passes <= 100 and 0.01 <= self.channel_sd_db <= 100):
             raise ValueError("phase and passes must be from 0 to 100, and channel_sd_db from 0.01 to 100")
+        if not 0 <= self.quiet_weight < 1:
+            raise ValueError("quiet_weight must be at least 0 and under 1")
 
     def prepare(self, models: Sequence[Model], noise: Noise | None, /) -> Compensation:
         return _Passes(Estimator(models[0].analysis, self.phase, self.channel_sd_db), self.passes)
@@ -30,7 +33,8 @@ class Vts:
     def fit(self, bank: Bank, corpus: TrainingSet, /) -> Bank:
         estimator = Estimator(bank.analysis, self.phase, self.channel_sd_db)
         return bank.with_models(
-            train_adaptively(model, corpus.of(model.condition), estimator) for model in bank.models
+            train_adaptively(model, corpus.of(model.condition), estimator, self.quiet_weight)
+            for model in bank.models
         )
 
 

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from pynoise import SILENCE, Floats, Model, Scene, TrainingSet, core
+from pynoise import SILENCE, Floats, Model, TrainingSet, core
 from pynoise.plugins.compensation.vts.estimator import Estimator
 
 _PASSES = 5
 # Where noise masks a Gaussian its frames say nothing, and these priors hold it in place.
 _MEAN_PRIOR_FRAMES = 3.0
 _VARIANCE_PRIOR_FRAMES = 100.0
-_HUSH_DB = -25
-_HUSH_WEIGHT = 0.1
+_QUIET_DB = -25
 
 
-def train_adaptively(model: Model, corpus: TrainingSet, estimator: Estimator) -> Model:
-    model = _with_hush(model, estimator.cepstra)
-    features, graphs = [example.features for example in corpus], corpus.graphs(model.lexicon)
-    environments = [estimator.first_guess(Scene(e.samples, e.features, (model,))) for e in corpus]
+def train_adaptively(model: Model, corpus: TrainingSet, estimator: Estimator, quiet_weight: float) -> Model:
+    if quiet_weight:
+        model = _with_quiet_gaussian(model, estimator.cepstra, quiet_weight)
+    graphs = corpus.graphs(model.lexicon)
+    environments = [estimator.first_guess(example.scene([model])) for example in corpus]
     gains = np.array([environment.channel for environment in environments])
     for done in range(_PASSES):
         totals: list[Floats] = []
@@ -25,7 +25,7 @@ def train_adaptively(model: Model, corpus: TrainingSet, estimator: Estimator) ->
             gradients, environments[batch] = core.adapt(
                 estimator.vts,
                 model.mixtures,
-                features[batch],
+                [example.features for example in corpus.examples[batch]],
                 graphs[batch],
                 environments[batch],
                 gains[batch],
@@ -38,7 +38,7 @@ def train_adaptively(model: Model, corpus: TrainingSet, estimator: Estimator) ->
     return model
 
 
-def _with_hush(model: Model, cepstra: core.Cepstra) -> Model:
+def _with_quiet_gaussian(model: Model, cepstra: core.Cepstra, weight: float) -> Model:
     """Give each state of silence a far quieter Gaussian, which compensation turns into the noise alone.
 
     Otherwise a room quieter than the training speech's pauses is best matched by the faint end of a word.
@@ -46,13 +46,13 @@ def _with_hush(model: Model, cepstra: core.Cepstra) -> Model:
     silence = model.lexicon.states_of(SILENCE)
     own, weights = np.isin(model.states, silence), model.weights
     mean, variance = (np.average(table[own], 0, weights[own]) for table in (model.means, model.variances))
-    mean[: cepstra.count] += cepstra.gain(_HUSH_DB)
-    weights[own] *= 1 - _HUSH_WEIGHT
+    mean[: cepstra.count] += cepstra.gain(_QUIET_DB)
+    weights[own] *= 1 - weight
     places = np.searchsorted(model.states, silence)
     pairs = (
         (model.means, mean),
         (model.variances, variance),
-        (weights, _HUSH_WEIGHT),
+        (weights, weight),
         (model.states, silence),
     )
     return model.with_mixtures(core.Mixtures(*(np.insert(old, places, new, axis=0) for old, new in pairs)))

@@ -1,6 +1,6 @@
 """Train the bundled digit model. It needs sox.
 
-    python scripts/train_bundled_model.py DATA [MODEL]
+    python recipes/digits/train.py DATA [MODEL]
 
 DATA holds an4/digits-train-all-words.tsv, fsdd/train.tsv, noise/train/ and music/train.flac.
 """
