@@ -90,7 +90,7 @@ def detached(audio: File | Samples) -> File | Samples:
         if hasattr(audio, "read"):
             file = _rewound(cast(IO[bytes], audio))
             copy = io.BytesIO(file.read())
-            copy.name = _name_of(file)
+            copy.name = name_of(file)
             return copy
         return bytes(cast(bytes, audio)) if is_raw(audio) else np.asarray(audio).copy()
     except (OSError, ValueError):
@@ -138,13 +138,14 @@ class AudioFile(AudioReader):
         if isinstance(path, str | os.PathLike):
             self.name = os.fspath(path)
         else:
-            self.name = _name_of(path)
+            self.name = name_of(path)
         try:
             if isinstance(path, str | os.PathLike):
                 file: IO[bytes] = self._resources.enter_context(open(self.name, "rb"))  # noqa: PTH123, SIM115
             else:
                 file = _rewound(path)
-            self._decoder = open_decoder(file, self.name, self._resources)
+            keep = file is not path and (start > 0 or end is not None)
+            self._decoder = open_decoder(file, self.name, self._resources, keep=keep)
             self.sample_rate = self._decoder.sample_rate
             check_rate(self.sample_rate)
             check_channel(channel, self._decoder.channels)
@@ -156,6 +157,7 @@ class AudioFile(AudioReader):
 
     def close(self) -> None:
         self._resources.close()
+        vars(self).pop("_decoder", None)  # it may hold a temporary file
 
     def read(self) -> Floats:
         return mix(self._frames(self._first, self._last - self._first))
@@ -180,12 +182,7 @@ class AudioFile(AudioReader):
 
     def _frame_blocks(self, size: int) -> Iterator[Floats]:
         for first in range(self._first, self._last, size):
-            count = min(size, self._last - first)
-            frames = self._frames(first, count)
-            if len(frames):
-                yield frames
-            if len(frames) < count:  # an MP3's length is an estimate
-                return
+            yield self._frames(first, min(size, self._last - first))
 
     def _frames(self, first: int, count: int) -> Floats:
         try:
@@ -204,7 +201,8 @@ class AudioFile(AudioReader):
         return AudioError(f"{self.name}: {error}")
 
 
-def _name_of(file: IO[bytes]) -> str:
+def name_of(file: IO[bytes]) -> str:
+    """What messages call a file object."""
     name = getattr(file, "name", None)
     return name if isinstance(name, str) and name else "the audio"
 

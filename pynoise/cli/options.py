@@ -83,6 +83,12 @@ nbest_option = click.option(
     metavar="N",
     help="Also give the N best sentences.",
 )
+channel_option = click.option(
+    "--channel",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Use this channel, counted from 0, where the input names none.  [default: a mix of all]",
+)
 output_option = click.option(
     "--output", "-o", metavar="FILE", help="Write here instead of to standard output."
 )
