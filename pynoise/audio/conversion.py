@@ -75,7 +75,10 @@ class StreamConverter:
             data = self._half_sample + bytes(cast(bytes, chunk))
             self._half_sample = data[len(data) // 2 * 2 :]
             chunk = np.frombuffer(data, "<i2", len(data) // 2)
-        given = np.asarray(chunk)
+        try:
+            given = np.asarray(chunk)
+        except ValueError:
+            raise AudioError("the channels differ in length; pass a rectangular array of samples") from None
         if given.ndim not in (1, 2):
             raise AudioError("a stream takes a sequence of chunks, each an array or bytes of 16-bit samples")
         if self._channels is None:

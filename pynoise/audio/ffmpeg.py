@@ -41,9 +41,8 @@ def decode(file: IO[bytes], form: Format, name: str) -> Blocks:
                     samples = np.asarray(block.to_ndarray(), np.int16)
                     yield samples.reshape(block.samples, -1), first.sample_rate
     except av.FFmpegError as error:
-        raise AudioError(
-            f"not audio that can be read ({error.strerror}); convert it to WAV or FLAC"
-        ) from None
+        problem = "not audio that can be read" if first is None else "audio is left over that cannot be read"
+        raise AudioError(f"{problem} ({error.strerror}); convert it to WAV or FLAC") from None
     if first is None:
         raise AudioError("it holds no audio that can be decoded; record or copy it again")
 
@@ -95,7 +94,8 @@ def _decode_track(
             try:
                 yield from track.decode(packet)
             except av.FFmpegError:
-                if not bytes(packet).startswith(_TAGS):  # joined MP3s have tags between them
+                # Joined MP3s have tags between them, and a WAV may end with a byte of padding.
+                if packet.size > 1 and not bytes(packet).startswith(_TAGS):
                     warn_once(f"{name}: some of the audio is damaged; words may be missing, so copy it again")
     yield from track.decode(None)
 

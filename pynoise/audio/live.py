@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pynoise.audio import wav
-from pynoise.audio.formats import FFMPEG, HEAD_BYTES, WAV, has_signature, identify
+from pynoise.audio.formats import (
+    FFMPEG,
+    HEAD_BYTES,
+    LEAST_PLACEHOLDER,
+    WAV,
+    has_signature,
+    identify,
+    warn_cut_short,
+)
 from pynoise.audio.pcm import Pcm
 from pynoise.audio.reading import AudioFile, name_of
 from pynoise.audio.samples import MAX_ARRAY_CHANNELS, check_channel, check_rate
@@ -117,12 +125,18 @@ class Microphone(LiveAudio):
                 "or pipe audio to standard input"
             ) from None
         self._channel = channel or 0
+        chosen = int(device) if device and device.isdecimal() else device
         try:
+            channels = 1
+            if channel is not None:
+                available = sounddevice.query_devices(chosen, "input")["max_input_channels"]
+                check_channel(channel, available)
+                channels = max(channel + 1, min(2, available))  # asked for one, a sound server mixes them
             # A callback loses nothing while the recogniser is busy.
             self._stream = sounddevice.InputStream(
                 rate,
-                device=int(device) if device and device.isdecimal() else device,
-                channels=1 if channel is None else max(2, channel + 1),
+                device=chosen,
+                channels=channels,
                 callback=self._receive,
             )
             super().__init__(round(self._stream.samplerate))
@@ -158,15 +172,17 @@ def _open_pipe(pipe: IO[bytes], raw_rate: int | None, channel: int | None) -> tu
     if form and pipe.seekable():
         audio = AudioFile(pipe, channel=channel)
         return audio.blocks(1), audio.sample_rate
-    if form:
-        pcm = wav.read_header(file).pcm if form is WAV else None
-    elif raw_rate:
+    pcm, stated_bytes = None, 0
+    if form is WAV:
+        pcm, _, stated_bytes = wav.read_header(file)
+    elif form is None and raw_rate:
         pcm = Pcm("PCM_16", 2, 1, raw_rate)
-    else:
+    elif form is None:
         raise AudioError("it has no known header; for raw 16-bit mono samples, give their rate with --rate")
     source.forget()
     if pcm:
-        chunks, channels, rate = _pcm_chunks(file, pcm), pcm.channels, pcm.sample_rate
+        chunks = _pcm_chunks(file, pcm, stated_bytes, name_of(pipe))
+        channels, rate = pcm.channels, pcm.sample_rate
     else:
         from pynoise.audio.ffmpeg import decode
 
@@ -183,14 +199,17 @@ def _open_pipe(pipe: IO[bytes], raw_rate: int | None, channel: int | None) -> tu
     return (frames[:, channel or 0] for frames in chunks), rate
 
 
-def _pcm_chunks(file: IO[bytes], pcm: Pcm) -> Chunks:
+def _pcm_chunks(file: IO[bytes], pcm: Pcm, stated_bytes: int, name: str) -> Chunks:
     """The frames up to the end of the pipe, since a live writer cannot know their number."""
-    waiting = b""
+    waiting, received = b"", 0
     while data := file.read(_READ_BYTES):
         waiting += data
+        received += len(data)
         if whole := len(waiting) // pcm.frame_bytes * pcm.frame_bytes:
             yield pcm.decode(waiting[:whole])
             waiting = waiting[whole:]
+    if received < stated_bytes < LEAST_PLACEHOLDER:
+        warn_cut_short(name)
 
 
 def _named(error: Exception, name: str) -> AudioError:

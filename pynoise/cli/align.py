@@ -22,6 +22,7 @@ _FORMATS: tuple[Format, ...] = ("ctm", "jsonl", "json", "textgrid")
 
 @click.command("align")
 @click.argument("corpus", nargs=-1, required=True)
+@options.channel_option
 @options.model_option
 @options.compensation_option
 @options.topology_option
@@ -32,14 +33,19 @@ _FORMATS: tuple[Format, ...] = ("ctm", "jsonl", "json", "textgrid")
 )
 @jobs_option
 def command(
-    corpus: tuple[str, ...], form: Format | None, output: str | None, jobs: int | None, **settings: Any
+    corpus: tuple[str, ...],
+    channel: int | None,
+    form: Format | None,
+    output: str | None,
+    jobs: int | None,
+    **settings: Any,
 ) -> None:
     """Find the times of the words in a transcribed CORPUS."""
     if form is None:
         form = output_format(output, _FORMATS, "ctm")
         if form == "textgrid":
             raise click.UsageError("each utterance gets its own TextGrid; use --format textgrid -o FOLDER")
-    recognizer, utterances = Recognizer(**settings), read_corpus(*corpus)
+    recognizer, utterances = Recognizer(**settings), read_corpus(*corpus, channel=channel)
     known = recognizer.bank.lexicon.numbers
     if unknown := {word: u.id for u in utterances for word in (u.text or "").split() if word not in known}:
         listed = ", ".join(f"{word} (in {name})" for word, name in sorted(unknown.items()))

@@ -24,6 +24,7 @@ _FORMATS: tuple[Format, ...] = ("tsv", "csv", "jsonl", "json", "ctm")
 @click.command("decode")
 @click.argument("inputs", nargs=-1, metavar="INPUT...")
 @click.option("--sample", is_flag=True, help="Decode the sample that comes with pynoise.")
+@options.channel_option
 @options.recognizer_options
 @options.oracle_option
 @click.option(
@@ -39,6 +40,7 @@ _FORMATS: tuple[Format, ...] = ("tsv", "csv", "jsonl", "json", "ctm")
 def command(
     inputs: tuple[str, ...],
     sample: bool,
+    channel: int | None,
     form: Format | None,
     output: str | None,
     resume: bool,
@@ -57,7 +59,7 @@ def command(
     if settings["nbest"] > 1 and form not in ("jsonl", "json"):
         raise click.UsageError(f"{form} has no place for alternatives; use --format jsonl with --nbest")
     recognizer = Recognizer(**settings, confidence=form not in ("tsv", "csv"))
-    utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []))
+    utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []), channel=channel)
     if settings["oracle"]:
         _check_conditions(utterances)
     with cluster(scheduler) as executor:

@@ -10,6 +10,7 @@ import click
 from pynoise import defaults
 from pynoise.cli.cluster import cluster, scheduler_option
 from pynoise.cli.options import (
+    channel_option,
     grammar_option,
     model_option,
     noise_option,
@@ -27,6 +28,7 @@ _FAILURES_SHOWN = 20
 
 @click.command("evaluate")
 @click.argument("test", nargs=-1, required=True)
+@channel_option
 @model_option
 @click.option(
     "--method",
@@ -50,6 +52,7 @@ _FAILURES_SHOWN = 20
 @scheduler_option
 def command(
     test: tuple[str, ...],
+    channel: int | None,
     model: str | None,
     texts: tuple[str, ...],
     baseline: str | None,
@@ -77,7 +80,7 @@ def command(
     if json_path and html_path and Path(json_path).resolve() == Path(html_path).resolve():
         raise click.UsageError(f"--json and --html both name {json_path}; give each its own file")
     with ExitStack() as files:
-        utterances = read_corpus(*test, allow_empty_text=True)
+        utterances = read_corpus(*test, allow_empty_text=True, channel=channel)
         # Opened first, so that a bad path fails before the long work.
         json_file, html_file = (
             files.enter_context(text_output(path)) if path else None for path in (json_path, html_path)

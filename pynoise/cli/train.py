@@ -4,7 +4,9 @@ import click
 
 from pynoise import defaults
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from pynoise.cli.options import channel_option
 from pynoise.cli.terminal import jobs_option, progress_bar
+from pynoise.corpus import read_corpus
 from pynoise.files import atomic_write
 from pynoise.results.ownership import MODEL
 from pynoise.training.trainer import MAX_GAUSSIANS, MAX_STATES, train
@@ -48,6 +50,7 @@ def _parse_sizes(context: click.Context, option: click.Parameter, text: str | No
     "--noise", multiple=True, metavar="AUDIO", help="Noise to train in, beside the synthetic noise."
 )
 @click.option("--plain", is_flag=True, help="Baum-Welch on exactly the data given, and nothing more.")
+@channel_option
 @jobs_option
 def command(
     corpus: tuple[str, ...],
@@ -60,6 +63,7 @@ def command(
     compensation: tuple[str, ...],
     noise: tuple[str, ...],
     plain: bool,
+    channel: int | None,
     jobs: int | None,
 ) -> None:
     """Train a recogniser from recordings and their transcripts.
@@ -72,7 +76,7 @@ def command(
     # Opened first, so that a bad path fails before the long work.
     with atomic_write(output, only=MODEL) as file, progress_bar() as progress:
         bank = train(
-            corpus,
+            read_corpus(*corpus, channel=channel),
             states=states,
             gaussians=gaussians,
             front_end=front_end,

@@ -28,14 +28,16 @@ _SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 _MOST_KEPT = 4096
 
 
-def read_corpus(*sources: StrPath, allow_empty_text: bool = False) -> list[Utterance]:
+def read_corpus(
+    *sources: StrPath, allow_empty_text: bool = False, channel: int | None = None
+) -> list[Utterance]:
     """Transcribed utterances whose audio opens. One CorpusError lists everything that is wrong.
 
     An empty transcript is taken for a forgotten one, unless `allow_empty_text` says that it means
-    audio with no words.
+    audio with no words. `channel`, counted from 0, is for the utterances that name none.
     """
     problems = Problems()
-    entries = list(Inputs(sources, problems, needs_audio=True, needs_text=True).entries())
+    entries = list(Inputs(sources, problems, needs_audio=True, needs_text=True, channel=channel).entries())
     for entry in entries:
         utterance = entry.utterance
         if utterance.text is None or not (utterance.text or allow_empty_text):
@@ -58,10 +60,10 @@ def read_corpus(*sources: StrPath, allow_empty_text: bool = False) -> list[Utter
     return [entry.utterance for entry in entries]
 
 
-def scan_inputs(*sources: StrPath) -> "Inputs":
+def scan_inputs(*sources: StrPath, channel: int | None = None) -> "Inputs":
     """Utterances to decode. No audio is opened, so that a broken file can fail alone, later."""
     problems = Problems()
-    inputs = Inputs(sources, problems, needs_audio=True, needs_text=False)
+    inputs = Inputs(sources, problems, needs_audio=True, needs_text=False, channel=channel)
     problems.raise_if_any()
     if sources and not inputs:
         raise CorpusError(f"{', '.join(map(str, sources))}: no utterances; list at least one audio file")
@@ -85,8 +87,15 @@ class Inputs:
     """Utterances with distinct ids. Past a few thousand they are parsed anew on each pass, to save memory."""
 
     def __init__(
-        self, paths: Sequence[StrPath], problems: Problems, *, needs_audio: bool, needs_text: bool
+        self,
+        paths: Sequence[StrPath],
+        problems: Problems,
+        *,
+        needs_audio: bool,
+        needs_text: bool,
+        channel: int | None = None,
     ) -> None:
+        self._channel = channel
         self._sources: list[Source] = []
         self._first: list[Entry] = []
         self._longer_ids: dict[tuple[str, str], str] = {}
@@ -123,6 +132,8 @@ class Inputs:
             utterance = entry.utterance
             if not entry.has_own_id and (longer := self._longer_ids.get((utterance.id, utterance.audio))):
                 entry = entry._replace(utterance=replace(utterance, id=longer))
+            if self._channel is not None and utterance.channel is None:
+                entry = entry._replace(utterance=replace(entry.utterance, channel=self._channel))
             yield entry
 
     def _lengthen_ids(self, repeated_hashes: set[int]) -> None:

@@ -68,11 +68,13 @@ def piped(tmp_path):
 )
 def test_formats_are_known_by_content(request, via, format, subtype, tolerance):
     with AudioFile(request.getfixturevalue(via)(encode(SIGNAL, subtype, format))) as audio:
-        assert (audio.sample_rate, audio.duration) == (RATE, 2)
-        assert_allclose(np.concatenate(list(audio.blocks(0.13))), SIGNAL, atol=tolerance)
         samples = audio.read()
+        assert (audio.sample_rate, audio.duration) == (RATE, len(samples) / RATE)
+        assert_array_equal(np.concatenate(list(audio.blocks(0.13))), samples)
     assert samples.dtype == np.float32
-    assert_allclose(samples, SIGNAL, atol=tolerance)
+    padding = len(samples) - len(SIGNAL)
+    assert padding <= (128 if format == "OGG" else 0)  # FFmpeg keeps the last window of a one-page Vorbis
+    assert_allclose(samples, np.pad(SIGNAL, (0, padding)), atol=tolerance)
 
 
 @pytest.mark.parametrize("via", ["saved", "piped"])

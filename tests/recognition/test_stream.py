@@ -1,11 +1,6 @@
 """Live and long audio."""
 
-import io
-import json
-import subprocess
-import sys
 import tracemalloc
-import types
 
 import numpy as np
 import pytest
@@ -14,7 +9,6 @@ import soxr
 from synthetic import RATE, say
 
 import pynoise
-from pynoise.audio import live
 
 SAID = "four one five nine two"
 SENTENCES = [["up", "down"], ["flat"], ["zwölf", "up", "up"]]
@@ -113,58 +107,6 @@ def test_a_length_spans_a_long_file_up_to_a_limit(bank):
     assert len(recognizer.recognize(monologue(SENTENCES * 4)[0], RATE).words) == 23
     with pytest.raises(pynoise.AudioError, match="at most 600 s"):
         recognizer.recognize(np.zeros(601 * RATE, np.int16), RATE)
-
-
-def listen(data, *options):
-    command = [sys.executable, "-m", "pynoise", "listen", *options]
-    done = subprocess.run(command, input=data, capture_output=True, timeout=120)
-    assert b"Traceback" not in done.stderr
-    return done
-
-
-@pytest.mark.parametrize(("container", "subtype"), [("WAV", "PCM_16"), ("WAVEX", "PCM_24"), ("WAV", "FLOAT")])
-def test_listen_reads_wav_whatever_its_length_field(twice, container, subtype):
-    file = io.BytesIO()
-    soundfile.write(file, np.stack([twice, twice], axis=1), 16000, subtype, format=container)
-    data = bytearray(file.getvalue())
-    data[data.index(b"data") + 4 : data.index(b"data") + 8] = bytes(4)
-    assert listen(data).stdout.decode().splitlines() == [SAID, SAID]
-
-
-def test_listen_reads_raw_samples_given_their_rate(twice):
-    data = (twice * 32767).astype("<i2").tobytes()
-    records = [
-        json.loads(line) for line in listen(data, "--rate", "16000", "--format", "jsonl").stdout.splitlines()
-    ]
-    assert [record["text"] for record in records if record["final"]] == [SAID, SAID]
-    assert not records[0]["final"]
-    assert b"--rate" in listen(data).stderr
-
-
-@pytest.mark.parametrize("data", [b"RIFF", b"RIFF\0\0\0\0WAVEdata\0\0\0\0", b"fLaC...."])
-def test_a_bad_pipe_is_explained(data):
-    with pytest.raises(pynoise.AudioError, match="standard input"):
-        live.from_pipe(io.BytesIO(data), 8000)
-
-
-def test_the_microphone_loses_no_block(monkeypatch, twice):
-    class InputStream:
-        samplerate, active = 16000.0, False
-
-        def __init__(self, rate, callback, **options):
-            self.callback = callback
-
-        def __enter__(self):
-            buffer = np.empty((1, 1), np.float32)
-            for buffer[0] in twice[:500]:
-                self.callback(buffer, 1, None, None)
-
-        def __exit__(self, *error):
-            pass
-
-    monkeypatch.setitem(sys.modules, "sounddevice", types.SimpleNamespace(InputStream=InputStream))
-    chunks, rate = live.from_microphone(None, None)
-    assert (np.concatenate(list(chunks)).ravel().tolist(), rate) == (twice[:500].tolist(), 16000)
 
 
 @pytest.mark.parametrize("size", [2, 3, 32, 53, 333])
