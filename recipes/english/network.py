@@ -1,6 +1,7 @@
 """The encoder in PyTorch. `pynoise.core.Encoder` runs the same network in 8 bits."""
 
 import functools
+from typing import Any
 
 import numpy as np
 import torch
@@ -61,8 +62,37 @@ def inputs(powers: Floats) -> Floats:
     return np.asarray(np.log(rows, out=rows) / 4 + 0.5, np.float32)
 
 
+@torch.compile
 def rms_norm(rows: Tensor) -> Tensor:
     return rows * torch.rsqrt(rows.square().mean(dim=-1, keepdim=True) + 1e-6)
+
+
+class Depthwise(torch.autograd.Function):
+    """A convolution of each channel over time. PyTorch's own gradient of it is five times slower on a CPU."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, taps: Tensor, ahead: int) -> Tensor:
+        padded = functional.pad(rows, (0, 0, TAPS - 1 - ahead, ahead))
+        context.save_for_backward(padded, taps)
+        context.ahead = ahead
+        return _convolve(padded, taps)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        (padded, taps), (gradient,) = context.saved_tensors, gradients
+        spread = functional.pad(gradient, (0, 0, context.ahead, TAPS - 1 - context.ahead))
+        return _convolve(spread, taps.flip(0)), _correlate(padded, gradient), None
+
+
+def _convolve(padded: Tensor, taps: Tensor) -> Tensor:
+    images = padded[:, None].permute(0, 3, 1, 2)
+    return functional.conv2d(images, taps.T[:, None, None], groups=CHANNELS)[:, :, 0].transpose(1, 2)
+
+
+@torch.compile
+def _correlate(padded: Tensor, gradient: Tensor) -> Tensor:
+    steps = gradient.shape[1]
+    return torch.stack([(padded[:, k : k + steps] * gradient).sum(dim=1) for k in range(TAPS)]).sum(dim=1)
 
 
 class Block(nn.Module):
@@ -77,10 +107,7 @@ class Block(nn.Module):
         self.up, self.down = nn.Linear(CHANNELS, HIDDEN), nn.Linear(HIDDEN, CHANNELS)
 
     def forward(self, rows: Tensor) -> Tensor:
-        padded, steps = functional.pad(rows, (0, 0, TAPS - 1 - self.ahead, self.ahead)), rows.shape[1]
-        mixed = padded[:, :steps] * self.taps[0]
-        for k in range(1, TAPS):
-            mixed = mixed + padded[:, k : k + steps] * self.taps[k]
+        mixed = Depthwise.apply(rows, self.taps.to(rows.dtype), self.ahead)
         change: Tensor = self.down(torch.relu(self.up(rms_norm(mixed))))
         return rows + change
 

@@ -16,6 +16,7 @@ _DECAY_SHARE = 0.6
 _LABEL_WEIGHTS = (1.0, 0.5, 0.15, 0.2)
 _MIDDLE_WEIGHT = 0.25
 _SAVE_EVERY = 100
+_PARTS = 4  # of a batch, so that each fits the cache
 
 
 class Trainer:
@@ -35,21 +36,22 @@ class Trainer:
             self.network.load_state_dict(saved["network"])
             for optimizer, state in zip(self._optimizers, saved["optimizers"], strict=True):
                 optimizer.load_state_dict(state)
-        self._compiled_losses = torch.compile(self._losses)
 
     def train(self, batches: Batches, until: int) -> None:
         began, total = time.monotonic(), torch.zeros(2)
         while self.step < until:
             inputs, labels = map(torch.from_numpy, batches[self.step])
-            losses = self._compiled_losses(inputs, labels.long())
-            (losses[1] + _MIDDLE_WEIGHT * losses[0]).backward()
+            for part in zip(inputs.chunk(_PARTS), labels.long().chunk(_PARTS), strict=True):
+                losses = self._losses(*part) / _PARTS
+                (losses[1] + _MIDDLE_WEIGHT * losses[0]).backward()
+                total += losses.detach()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
             share = min((self.step + 1) / _WARM_UP, 1, (1 - self.step / self._steps) / _DECAY_SHARE)
             for optimizer in self._optimizers:
                 optimizer.param_groups[0]["lr"] = _LEARNING_RATE * share
                 optimizer.step()
                 optimizer.zero_grad()
-            self.step, total = self.step + 1, total + losses.detach()
+            self.step += 1
             if self.step % _SAVE_EVERY == 0 or self.step == until:
                 self._save()
                 middle, end = total / _SAVE_EVERY
@@ -63,9 +65,7 @@ class Trainer:
         with torch.autocast("cpu", torch.bfloat16):
             middle, end = self.network(inputs)
             logits = self.network.middle_head(middle), self.network.head(end)
-        return torch.stack(
-            [_cross_entropy(each.flatten(0, 1).float(), labels.flatten(0, 1)) for each in logits]
-        )
+        return torch.stack([_cross_entropy(each.flatten(0, 1), labels.flatten(0, 1)) for each in logits])
 
     def _save(self) -> None:
         states = [optimizer.state_dict() for optimizer in self._optimizers]
@@ -74,9 +74,10 @@ class Trainer:
         draft.replace(self._checkpoint)
 
 
+@torch.compile
 def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     terms = [
-        weight * functional.cross_entropy(part, labels[:, n], ignore_index=IGNORED, reduction="sum")
+        weight * functional.cross_entropy(part.float(), labels[:, n], ignore_index=IGNORED, reduction="sum")
         for n, (part, weight) in enumerate(
             zip(logits.split(list(CLASSES), dim=1), _LABEL_WEIGHTS, strict=True)
         )
