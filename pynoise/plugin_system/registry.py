@@ -110,19 +110,23 @@ def _offers(source: metadata.EntryPoint) -> Iterator[Plugin]:
     module = source.load()
     manager = pluggy.PluginManager("pynoise")
     manager.add_hookspecs(hooks)
-    marked = {name for name in dir(module) if manager.parse_hookimpl_opts(module, name) is not None}
-    for name in marked - set(HOOKS.values()):
-        raise PluginError(f"{name} is not a hook; {specs.suggest(name, HOOKS.values())}")
-    for name in set(HOOKS.values()).intersection(dir(module)) - marked:
+    marked = {name: options for name in dir(module) if (options := manager.parse_hookimpl_opts(module, name))}
+    for name, options in marked.items():
+        hook = options.get("specname") or name
+        if hook not in HOOKS.values() and not options.get("optionalhook"):
+            raise PluginError(f"{hook} is not a hook; {specs.suggest(hook, HOOKS.values())}")
+    for name in set(HOOKS.values()).intersection(dir(module)) - marked.keys():
         raise PluginError(f"{name} lacks the decorator @pynoise.hookimpl")
     if not marked:
         raise PluginError(f"{source.value} has no function marked @pynoise.hookimpl")
     manager.register(module)
     for kind, hook in HOOKS.items():
-        for factories in getattr(manager.hook, hook)():
-            for name, factory in factories.items():
-                _check(kind, name, factory)
-                yield Plugin(kind, name, factory, source)
+        offers = [offer for factories in getattr(manager.hook, hook)() for offer in factories.items()]
+        for name, factory in offers:
+            _check(kind, name, factory)
+            if sum(other == name for other, _ in offers) > 1:
+                raise PluginError(f"two of its hooks offer the {kind} name {name!r}; rename one")
+            yield Plugin(kind, name, factory, source)
 
 
 def _check(kind: Kind, name: str, factory: Any) -> None:

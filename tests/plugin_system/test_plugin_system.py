@@ -43,11 +43,33 @@ def test_a_strangers_plugin_is_listed_and_used(run, tmp_path):
     assert used == none
 
 
+def test_hooks_may_be_renamed_or_optional(run, tmp_path):
+    body = """
+    @pynoise.hookimpl(specname="pynoise_compensations")
+    def first(): return {"idle": Idle}
+
+    @pynoise.hookimpl(specname="pynoise_compensations")
+    def second(): return {"lazy": Idle}
+
+    @pynoise.hookimpl(optionalhook=True)
+    def pynoise_hook_of_a_later_release(): return {}
+    """
+    listing = run("plugins", env=install(tmp_path, "stranger", body)).stdout
+    assert "idle (stranger)" in listing
+    assert "lazy (stranger)" in listing
+    assert "Broken" not in listing
+
+
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
         ("import no_such_module", "ModuleNotFoundError"),
         ("@pynoise.hookimpl\ndef pynoise_compensation(): return {}", "did you mean 'pynoise_compensations'"),
+        ("@pynoise.hookimpl(specname='pynoise_topology')\ndef f(): return {}", "pynoise_topology is not a"),
+        (
+            "f = g = pynoise.hookimpl(lambda: {'idle': Idle}, specname='pynoise_compensations')",
+            "two of its hooks offer",
+        ),
         ("def pynoise_compensations(): return {}", "lacks the decorator"),
         ("@pynoise.hookimpl\ndef pynoise_compensations(): return {'none': Idle}", "taken by pynoise-asr"),
         ("@pynoise.hookimpl\ndef pynoise_compensations(): return {'idle': Idle()}", "not an instance"),
