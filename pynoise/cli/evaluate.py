@@ -42,7 +42,7 @@ _FAILURES_SHOWN = 20
 @grammar_option
 @words_option
 @oracle_option
-@reject_option
+@reject_option(default=0.0)
 @same_option
 @click.option("--accuracy", is_flag=True, help="Show accuracy, which is 100 less the WER.")
 @click.option("--json", "json_path", metavar="FILE", help="Write every figure and hypothesis as JSON.")
@@ -73,6 +73,8 @@ def command(
 
     A METHOD is compensation SPECs to chain, where `default` is the model's own, and any of model=FILE,
     topology=SPEC, label=TEXT and oracle. Spaces separate them, and quotes work as in a shell.
+
+    Rejection is off by default, because it was tuned for the model's own compensation.
     """
     methods = [Method.parse(text) for text in texts]
     if html_path:

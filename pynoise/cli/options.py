@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import re
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -67,10 +68,10 @@ grammar_option = click.option(
     metavar="FILE",
     help="JSGF, a list of phrases or an OpenFst acceptor.  [default: any words]",
 )
-reject_option = click.option(
+reject_option = functools.partial(
+    click.option,
     "--reject",
     type=float,
-    default=defaults.REJECT,
     show_default=True,
     callback=_check_probability,
     metavar="P",
@@ -104,6 +105,8 @@ same_option = click.option(
 def recognizer_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The arguments of `Recognizer` that suit both files and live audio."""
     method = (model_option, compensation_option, topology_option, noise_option)
-    for option in reversed((*method, grammar_option, words_option, reject_option, nbest_option)):
+    for option in reversed(
+        (*method, grammar_option, words_option, reject_option(default=defaults.REJECT), nbest_option)
+    ):
         command = option(command)
     return command

@@ -37,7 +37,7 @@ def evaluate(
     grammar: Network | StrPath | None = None,
     words: int | tuple[int, int] | None = None,
     oracle: bool = False,
-    reject: float = defaults.REJECT,
+    reject: float = 0.0,
     same: Mapping[str, str] | None = None,
     baseline: str | None = None,
     seed: int = 0,
@@ -47,7 +47,22 @@ def evaluate(
 ) -> Evaluation:
     """Decode `test` with each method; by default, without compensation and with the model's own.
 
-    `baseline` is a method's label, or else the first method. `seed` fixes the bootstrap's draws.
+    Args:
+        test: a manifest, a folder or `Utterance`s, with transcripts.
+        methods: `Method`s, or strings for `Method.parse`.
+        model: for the methods that name none.
+        noise: recordings, as for `Recognizer`, as are `grammar`, `words` and `oracle`.
+        reject: as for `Recognizer`, but off by default: a model's confidence was tuned for its own
+            compensation, and would cost the other methods more words.
+        same: words to count as others, such as `{"oh": "zero"}`.
+        baseline: the label of the method to compare with; by default, the first.
+        seed: fixes the bootstrap's draws.
+        jobs: threads; by default, one for each core.
+        executor: where to decode, in place of threads.
+        progress: called with a method's label and the share of it that is done.
+
+    Raises:
+        PynoiseError: if the corpus or a method cannot be used. The message names the method.
     """
     chosen = [
         replace(method, model=method.model or model, oracle=method.oracle or oracle)

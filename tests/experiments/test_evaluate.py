@@ -202,3 +202,12 @@ def test_held_out_speakers_do_not_train(corpus):
     assert [{u.speaker for u in part} for part in (kept, held)] == [{"s1", "s2", "s3", "s4"}, {"s0"}]
     with pytest.raises(PynoiseError, match="speaker column"):
         hold_out([replace(utterance, speaker=None) for utterance in utterances])
+
+
+def test_no_method_loses_words_to_rejection_unless_asked(noisy):
+    """The bundled model hears digits in these tones, and would reject them."""
+    test = read_corpus(noisy)[:6]
+    fair, strict = (evaluate(test, ["default"], jobs=1, **options) for options in ({}, {"reject": 0.5}))
+    unjudged = Recognizer(reject=0)
+    assert fair.runs["default"].texts == tuple(unjudged.recognize(utterance).text for utterance in test)
+    assert fair.runs["default"].texts != strict.runs["default"].texts
