@@ -1,4 +1,4 @@
-"""Remake table 2 and figures 2 to 4 of Matsumoto and Ubukata's paper on variance expansion in PMC.
+"""Remake table 2, figures 2 to 4 and section 3.3 of Matsumoto and Ubukata's paper on variance expansion in PMC.
 
 Prints Markdown and draws the figures. Each noise is one recording, or one to model and one to test with.
 As in the paper's table 2, a factor scales the standard deviation. Its best value is chosen on held-out
@@ -59,7 +59,10 @@ class Findings:
     noise: Noise
     best_factor: int
     by_factor: Mapping[int, Sequence[float]]
-    """Accuracy at each test SNR."""
+    """Accuracy at each test SNR, with c0 expanded."""
+    best_common_factor: int
+    by_common_factor: Mapping[int, Sequence[float]]
+    """The same with all cepstra expanded."""
     by_form: Curves
 
 
@@ -98,17 +101,21 @@ def study(
             return evaluate(noisy, methods, model=bank, noise=recordings[0], words=1, jobs=jobs)
 
     factors = [Method(str(factor), (expansion(setting.figure_2_snr, factor, 1),)) for factor in FACTORS]
+    common = [Method(f"all {f}", (expansion(setting.figure_2_snr, f, BANDS),)) for f in FACTORS]
     forms = [
         Method(form, (expansion(setting.figure_3_snr, setting.figure_3_factor, cepstra),))
         for form, cepstra in FORMS.items()
     ]
-    trial, final = run(dev, recordings[0], factors), run(test, recordings[-1], factors + forms)
+    trial = run(dev, recordings[0], factors + common)
+    final = run(test, recordings[-1], factors + common + forms)
     samples, rate = pynoise.read_audio(recordings[0])
     return Findings(
         name,
         Noise.from_recording(resample(samples, rate, bank.sample_rate), bank.analysis),
         best_factor=min(FACTORS, key=lambda factor: trial.errors(str(factor)).total),
         by_factor={factor: curve(final, str(factor)) for factor in FACTORS},
+        best_common_factor=min(FACTORS, key=lambda factor: trial.errors(f"all {factor}").total),
+        by_common_factor={factor: curve(final, f"all {factor}") for factor in FACTORS},
         by_form={form: curve(final, form) for form in FORMS},
     )
 
@@ -133,6 +140,24 @@ def table_2(findings: Sequence[Findings]) -> Table:
         [*header, "plain accuracy %", "expanded accuracy %"],
         rows,
         "Held-out speakers chose a0. Accuracies are the test speakers', averaged over the test SNRs.",
+    )
+
+
+def section_3_3(findings: Sequence[Findings]) -> Table:
+    rows = [
+        [
+            found.name,
+            *(f"{np.mean(found.by_common_factor[factor]):.1f}" for factor in FACTORS),
+            str(found.best_common_factor),
+            str(found.best_factor),
+        ]
+        for found in findings
+    ]
+    return Table(
+        "All cepstra. Accuracy % against one factor for c0 to c16, as in section 3.3",
+        ["noise", *map(str, FACTORS), "best factor", "best a0"],
+        rows,
+        "Held-out speakers chose the best. Accuracies are the test speakers', averaged over the test SNRs.",
     )
 
 
@@ -194,6 +219,7 @@ def tables(arguments: argparse.Namespace) -> Iterator[Table]:
         by_form[f"{name}, model for {figure_3_snr} dB, factor {factor}"] = found.by_form
     draw(arguments.output / "expansion-factor.png", by_snr, FACTORS, "factor a0", "accuracy %")
     yield accuracy_table("Figure 2. Accuracy % against the factor for c0", "a0", by_factor)
+    yield section_3_3(list(findings.values()))
     draw(arguments.output / "expansion-forms.png", by_form, TEST_SNRS, "test SNR in dB", "accuracy %")
     yield accuracy_table("Figure 3. Accuracy % for each form of expansion", "expanded", by_form)
 

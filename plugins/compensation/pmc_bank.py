@@ -12,7 +12,9 @@ class PmcBank:
     """Turn each clean model into a bank over SNRs and noises, and let the search choose."""
 
     snrs: tuple[float, ...] = (-3.0, 3.0, 9.0, 15.0, 22.0, 35.0)
+    """In dB against the training speech."""
     level_sd_db: float = 0.0
+    """As for `pmc`."""
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.snrs) <= 64:
@@ -25,6 +27,7 @@ class PmcBank:
         return _Members(self, noise, {model: self.members(model, noise) for model in models if noise})
 
     def members(self, model: Model, noise: Noise) -> list[Model]:
+        """`model` at each SNR in each recording of `noise`."""
         prefix = f"{model.condition.name}+".removeprefix("+")
         return [
             Pmc(snr, self.level_sd_db)

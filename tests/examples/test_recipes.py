@@ -59,9 +59,11 @@ def test_matsumoto_and_ubukata(noises, tmp_path):
     found = tables(
         "matsumoto_ubukata.py", train, test, "--car", noises[0], "--word", "up", "-o", tmp_path / "figures"
     )
-    assert list(found) == ["Table 2", "Figure 2", "Figure 3", "Figure 4"]
+    assert list(found) == ["Table 2", "Figure 2", "All cepstra", "Figure 3", "Figure 4"]
     assert [path.read_bytes()[1:4] for path in (tmp_path / "figures").iterdir()] == [b"PNG"] * 3
     header, _, plain, *_ = found["Figure 2"]
     assert float(plain[header.index("0 dB")]) > 80
+    # At a factor of 1, expanding all cepstra is plain PMC too.
+    assert found["All cepstra"][2][1] == found["Table 2"][2][5]
     first_state = [float(row[1]) for row in found["Figure 4"][2:]]
     assert first_state[0] < first_state[2] < first_state[3]

@@ -104,6 +104,32 @@ def test_factors_scale_only_their_own_variances(bank, hiss):
     np.testing.assert_allclose(wide.variances[0, :4] / plain.variances[0, :4], [4, 2, 1, 1], rtol=0.01)
 
 
+def test_factors_replace_the_default_spread(bank, hiss):
+    default, given, alone = (
+        pmc.combine(bank.models[0], hiss) for pmc in (Pmc(-60), Pmc(-60, None, (36,)), Pmc(-60, 0, (36,)))
+    )
+    assert silence_spread_db(default) == pytest.approx(5, rel=0.02)
+    assert silence_spread_db(given) == silence_spread_db(alone) < 4.5
+
+
+def test_several_gaussians_follow_a_noise_of_two_levels(bank, hiss):
+    model, loud = bank.models[0], pynoise.Noise.from_recording(10 * hiss.samples, bank.analysis)
+    both = Pmc(gaussians=2).combine(model, pynoise.Noise.pooled([hiss, loud]))
+    apart = [Pmc().combine(model, noise).mixtures for noise in (hiss, loud)]
+    for part, expected in enumerate(apart):
+        np.testing.assert_allclose(both.means[part::2, :15], expected.means[:, :15], atol=0.2)
+        np.testing.assert_allclose(both.weights[part::2], expected.weights / 2)
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_several_gaussians_together_have_the_level_spread(bank, hiss, recorded):
+    noise = hiss if recorded else pynoise.Noise(hiss.mean, hiss.variance, hiss.level)
+    model = Pmc(-60, 8, gaussians=6).combine(bank.models[0], noise)
+    means, variances = model.means[:6, 0], model.variances[:6, 0]
+    assert 10 / np.log(10) * np.sqrt((means.var() + variances.mean()) / 23) == pytest.approx(8, rel=0.05)
+    assert variances.mean() < means.var() / 5
+
+
 @pytest.mark.parametrize("quadrature", [0, 9])
 def test_the_level_spread_is_raised_and_never_lowered(bank, hiss, quadrature):
     own, lowered, raised = (Pmc(-60, sd, (), quadrature).combine(bank.models[0], hiss) for sd in (0, 0.1, 5))

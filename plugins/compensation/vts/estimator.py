@@ -9,6 +9,8 @@ _LEVEL_PRECISION = 0.1
 
 
 class Estimator:
+    """The expansion for one front end, and the precision of the prior on the channel."""
+
     def __init__(self, analysis: Analysis, phase: float, channel_sd_db: float) -> None:
         self.cepstra = analysis.require_cepstra("vts")
         self.vts = core.Vts(self.cepstra, phase)
@@ -18,5 +20,6 @@ class Estimator:
         self.channel_precision = (precision * (1 - (1 - _LEVEL_PRECISION) * level_share)).astype(np.float32)
 
     def first_guess(self, scene: Scene) -> core.Environment:
+        """The scene's noise, and a flat channel that brings the model to the speech's level."""
         noise, gain = scene.noise, self.cepstra.gain(scene.speech_level - scene.models[0].speech_level)
         return core.Environment(noise.mean[: self.cepstra.count], noise.variance, gain)

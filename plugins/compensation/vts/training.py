@@ -1,4 +1,16 @@
-"""Noise-adaptive training: one clean model that, compensated, fits every utterance in its own noise."""
+"""Noise-adaptive training: one clean model that, compensated, fits every utterance in its own noise.
+
+Each pass aligns every utterance with the model compensated for it, and re-estimates its noise and channel.
+With that utterance's Jacobian `G`, occupancy `γ`, residual sum `r` and `W = diag(1/v_y)`, each clean mean
+then moves by
+
+    Δμ_x = (Σ γ GᵀWG + prior)⁻¹ Σ GᵀW r
+
+summed over the utterances, and each log variance by the like step.
+
+Kalinli, Seltzer, Droppo and Acero, "Noise adaptive training for robust automatic speech recognition",
+IEEE Transactions on Audio, Speech, and Language Processing 18(8), 2010.
+"""
 
 import numpy as np
 
@@ -33,7 +45,7 @@ def train_adaptively(model: Model, corpus: TrainingSet, estimator: Estimator, qu
                 jobs=corpus.jobs,
             )
             totals = [a + b for a, b in zip(totals, gradients, strict=True)] if totals else list(gradients)
-        if done:  # the first pass only settles the environments
+        if done:  # the first pass only estimates the environments
             model = _maximise(model, *totals)
     return model
 
@@ -61,21 +73,21 @@ def _with_quiet_gaussian(model: Model, cepstra: core.Cepstra, weight: float) -> 
 def _maximise(
     model: Model,
     occupancy: Floats,
-    mean_slope: Floats,
+    mean_gradient: Floats,
     mean_curvature: Floats,
-    slope: Floats,
+    gradient: Floats,
     curvature: Floats,
 ) -> Model:
     """A Newton step for the means, and a scoring step for the variances."""
     variances, states = model.variances, model.states
     blocks = (*mean_curvature.shape[:-1], 1)
     prior = (_MEAN_PRIOR_FRAMES / variances).reshape(blocks) * np.eye(blocks[-2])
-    means = model.means + np.linalg.solve(mean_curvature + prior, mean_slope.reshape(blocks)).reshape(
+    means = model.means + np.linalg.solve(mean_curvature + prior, mean_gradient.reshape(blocks)).reshape(
         variances.shape
     )
     # Without noise this is Baum-Welch's own smoothed variance: the curvature is then half the occupancy.
     pooled, weight = np.average(variances, axis=0, weights=occupancy + 1e-9), _VARIANCE_PRIOR_FRAMES / 2
-    factors = (curvature + slope + weight * pooled / variances) / (curvature + weight)
+    factors = (curvature + gradient + weight * pooled / variances) / (curvature + weight)
     weights = (occupancy + 1) / np.bincount(states, occupancy + 1)[states]
     return model.with_mixtures(
         core.Mixtures(means, variances * factors.clip(1 / np.e, np.e), weights, states)
