@@ -1,6 +1,5 @@
 """The plugin contracts as checks. Each raises a `PluginError` that names the rule and the case."""
 
-import copy
 import dataclasses
 import functools
 import pickle
@@ -38,7 +37,15 @@ class _Call(NamedTuple):
 
 
 def check_front_end(front_end: FrontEnd | str, *, sample_rates: Sequence[int] = (8000, 16000)) -> None:
-    """Try a front end on speech, digital silence, and audio too short for a frame."""
+    """Try a front end on speech, digital silence, and audio too short for a frame.
+
+    Args:
+        front_end: a spec or an instance.
+        sample_rates: those to try, in Hz.
+
+    Raises:
+        PluginError: at the first rule that is broken.
+    """
     name, plugin = registry.resolve("front end", front_end)
     for rate in sample_rates:
         _check_at_rate(f"the front end {name}", plugin, rate)
@@ -47,7 +54,17 @@ def check_front_end(front_end: FrontEnd | str, *, sample_rates: Sequence[int] = 
 def check_compensation(
     compensation: Compensation | Preparable | str, *, front_end: str = defaults.FRONT_END
 ) -> None:
-    """Try a compensation on one model and on a bank, with and without a recording of the noise."""
+    """Try a compensation on one model and on a bank, with and without a recording of the noise.
+
+    `fit` and `prepare` are tried too, and scenes with a speaker and with an earlier step's scores.
+
+    Args:
+        compensation: a spec or an instance.
+        front_end: the spec of the front end that the toy models use.
+
+    Raises:
+        PluginError: at the first rule that is broken.
+    """
     name, plugin = registry.resolve("compensation", compensation)
     subject, bank = f"the compensation {name}", synthetic_bank(front_end)
     if isinstance(plugin, Trainable):
@@ -59,11 +76,16 @@ def check_compensation(
         recorded = _writable(synthetic_scene(models=bank.models, known_noise=True))
         brief = dataclasses.replace(noisy, samples=noisy.samples[:400], features=noisy.features[:3])
         changed = recorded.with_models(m.with_gaussians(m.means, 2 * m.variances) for m in bank.models)
+        known, stranger = (dataclasses.replace(noisy, speaker=speaker) for speaker in ("s0", "stranger"))
+        scored = noisy.with_scores(core.score([bank.models[0].mixtures], noisy.features) / 2)
         alone, in_bank = _prepared(plugin, clean), _prepared(plugin, recorded)
         return {
             "on clean speech": _Call(alone.compensate, (clean, decode)),
             "on noisy speech": _Call(alone.compensate, (noisy, decode)),
             "on three frames": _Call(alone.compensate, (brief, decode)),
+            "on a speaker of the training set": _Call(alone.compensate, (known, decode)),
+            "on a new speaker": _Call(alone.compensate, (stranger, decode)),
+            "on scores that an earlier step gave": _Call(alone.compensate, (scored, decode)),
             "on a bank with a noise recording": _Call(in_bank.compensate, (recorded, decode)),
             "on models that an earlier step changed": _Call(in_bank.compensate, (changed, decode)),
         }
@@ -72,7 +94,14 @@ def check_compensation(
 
 
 def check_topology(topology: Topology | str) -> None:
-    """Try a topology on banks of one and three models. It must keep the grammar's sentences and tags."""
+    """Try a topology on banks of one and three models. It must keep the grammar's sentences and tags.
+
+    Args:
+        topology: a spec or an instance.
+
+    Raises:
+        PluginError: at the first rule that is broken.
+    """
     name, plugin = registry.resolve("topology", topology)
     conditions = [Condition("clean"), Condition("white10", "white", 10.0), Condition("car0", "car", 0.0)]
     arcs = [Arc(0, 1, "up", -1.0, tag="first"), Arc(0, 1, None), Arc(1, 1, "flat"), Arc(1, 2, "down")]
@@ -163,7 +192,7 @@ def _check_cepstra(cepstra: Any, features: Floats, doubled: Floats) -> None:
 
 def _fitted(plugin: Trainable, bank: Bank, front_end: str) -> Bank:
     corpus = synthetic_corpus(front_end)
-    corpus = corpus.with_examples(map(_writable, corpus))
+    corpus = corpus.with_examples(e.with_scene(_writable(e.scene(bank.models))) for e in corpus)
     bank = bank.with_models(dataclasses.replace(model, learned={}) for model in bank.models)
     before, fitted = _contents((bank, corpus)), plugin.fit(bank, corpus)
     _require(isinstance(fitted, Bank), f"it must return a Bank, not {type(fitted).__name__}")
@@ -194,7 +223,16 @@ def _check_scene(result: Any, given: Scene, _decode: object) -> None:
     ):
         _require(values.shape == shape, f"the {name} must have the shape {shape}, not {values.shape}")
         _require(np.isfinite(values).all(), f"the {name} must be finite")
-    decode(given.with_models(result.models).with_features(result.features, noise))
+    _require(result.speaker == given.speaker, "it lost the speaker; make the scene with the with_ methods")
+    rebuilt = given.with_models(result.models).with_features(result.features, noise)
+    if result.scores is not None:
+        is_unchanged = result.features is given.features and result.models == given.models
+        _require(
+            result.scores is not given.scores or is_unchanged,
+            "it kept scores that belong to other features or models; make the scene with the with_ methods",
+        )
+        rebuilt = rebuilt.with_scores(result.scores)
+    decode(rebuilt)
 
 
 def _check_network(network: Any, grammar: Network, conditions: Sequence[Condition]) -> None:
@@ -229,9 +267,9 @@ def _sentences(network: Network) -> set[tuple[tuple[str, ...], frozenset[str]]]:
     return {(words, tags) for node, words, tags in reached if node in network.finals}
 
 
-def _writable(holder: Any) -> Any:
+def _writable(scene: Scene) -> Scene:
     """With its own arrays, so that a write shows as a change and not as NumPy's error."""
-    return dataclasses.replace(holder, samples=copy.copy(holder.samples), features=copy.copy(holder.features))
+    return dataclasses.replace(scene, samples=scene.samples.copy(), features=scene.features.copy())
 
 
 def _contents(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """A language of three gliding tones. Its timing is known, so its models need no training."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ _GLIDES_HZ = {"up": (500, 1500), "flat": (900, 900), "down": (2600, 1700)}
 _SECONDS = 0.3  # of each word, and of each pause
 _SPEECH_RMS = 0.05
 _FLOOR_SNR = 40.0
+_COPY_SNRS = (10.0, 0.0)
 _STATES = 5
 _PITCHES = (0.96, 0.98, 1.0, 1.0, 1.02, 1.04)
 _GAUSSIANS = 2
@@ -43,11 +45,14 @@ def speak(snr: float | None = None, seed: int = 0, pitch: float = 1.0, rate: int
 
 @functools.cache
 def synthetic_corpus(front_end: str = defaults.FRONT_END) -> TrainingSet:
-    """Six takes of `TEXT` for each member of the synthetic bank."""
+    """Six takes of `TEXT` for each member of the synthetic bank, with noisy copies at 10 and 0 dB.
+
+    The speakers are `s0` to `s5`, and `front_end` is a spec.
+    """
     analysis = Analysis(front_end, _RATE)
-    examples = (
+    examples = tuple(
         Example.analyse(
-            Utterance(f"{condition.name}-{take}", "", TEXT),
+            Utterance(f"{condition.name}-{take}", "", TEXT, speaker=f"s{take}"),
             speak(condition.snr, 1000 + take, pitch),
             analysis,
             condition.name,
@@ -55,12 +60,19 @@ def synthetic_corpus(front_end: str = defaults.FRONT_END) -> TrainingSet:
         for condition in _CONDITIONS
         for take, pitch in enumerate(_PITCHES)
     )
-    return TrainingSet(tuple(examples), analysis)
+
+    def noisy_copies() -> list[Example]:
+        return [
+            example.with_noise(frozen(_white(snr, len(example.samples), 2000 + number)), analysis)
+            for number, (example, snr) in enumerate(itertools.product(examples, _COPY_SNRS))
+        ]
+
+    return TrainingSet(examples, analysis, make_noisy_copies=noisy_copies)
 
 
 @functools.cache
 def synthetic_bank(front_end: str = defaults.FRONT_END) -> Bank:
-    """Two models at 8 kHz: `clean`, and `white10` for white noise at 10 dB."""
+    """Two models at 8 kHz: `clean`, and `white10` for white noise at 10 dB. `front_end` is a spec."""
     corpus, words = synthetic_corpus(front_end), TEXT.split()
     counts = [1] + [_STATES] * len(words)
     lexicon = Lexicon([SILENCE, *words], counts, [(0.8, 0.2, 0.0)] * sum(counts))
@@ -74,7 +86,10 @@ def synthetic_scene(
     known_noise: bool = False,
     seed: int = 0,
 ) -> Scene:
-    """`TEXT` in white noise at `snr` dB, or clean at None. It meets `models`, or else the clean model."""
+    """`TEXT` in white noise at `snr` dB, or clean at None. It meets `models`, or else the clean model.
+
+    `known_noise` gives it a recording of the noise, and `seed` picks the noise.
+    """
     models = tuple(models or synthetic_bank().models[:1])
     analysis, samples = models[0].analysis, speak(snr, seed)
     noise = Noise.from_recording(frozen(_white(snr, _RATE, seed + 1)), analysis) if known_noise else None

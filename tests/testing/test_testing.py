@@ -18,7 +18,12 @@ CHECKS = {
     "topology": testing.check_topology,
 }
 BUILT_IN = [key for key, plugin in installed().plugins.items() if package_of(plugin.source) == "pynoise-asr"]
-VARIANTS = [("front end", "mfcc:cmn=true"), ("compensation", "pmc:snr=10"), ("compensation", "select:keep=1")]
+VARIANTS = [
+    ("front end", "mfcc:cmn=true"),
+    ("compensation", "pmc:snr=10"),
+    ("compensation", "select:keep=1"),
+    ("compensation", "pmc:snr=10,gaussians=3"),
+]
 
 
 @pytest.mark.parametrize(("kind", "spec"), BUILT_IN + VARIANTS)
@@ -152,6 +157,10 @@ def fitting(fit):
         (Faulty(lambda scene, decode: replace(scene, features=scene.features[1:])), "must have the shape"),
         (Faulty(lambda scene, decode: replace(scene, samples=scene.samples * np.nan)), "finite"),
         (Faulty(lambda scene, decode: shifted(scene, decode, scene.features[10])), "on three frames"),
+        (Faulty(lambda scene, decode: replace(scene, speaker=None)), "lost the speaker"),
+        (Faulty(lambda scene, decode: {None: scene, "s0": scene}[scene.speaker]), "new speaker: KeyError"),
+        (Faulty(lambda scene, decode: replace(scene, features=scene.features + 1)), "it kept scores"),
+        (Faulty(lambda scene, decode: replace(scene, scores=scene.features)), "scores must be finite and"),
         (Faulty(overwriting), "changed its input"),
         (Faulty(lambda scene, decode: shifted(scene, decode, next(counter))), "when called again"),
         (Faulty(lambda scene, decode: shifted(scene, decode, on_a_worker())), "on threads"),
