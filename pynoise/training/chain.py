@@ -1,6 +1,6 @@
 """Training through the chain of compensations, so that Gaussians learn the features that they will meet."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -27,28 +27,25 @@ def train_through(bank: Bank, corpus: TrainingSet, recipe: Recipe) -> Bank:
     """Fit each of the bank's compensations in turn, and re-estimate the Gaussians on what it hands on.
 
     If the recipe trains in noise, the corpus's noisy copies join it. Baum-Welch takes them in at the end,
-    unless a step's `fit` has estimated the Gaussians, or a step needs them to model clean speech: one that
-    adds the noise to them, or scores them in its own way.
+    unless a step's `fit` has estimated the Gaussians from them in its own way.
     """
     if recipe.in_noise:
         corpus = corpus.with_examples([*corpus, *corpus.noisy_copies()])
     needs_noise = recipe.in_noise
     for spec in bank.settings.compensation:
-        fitted = _fit(spec, bank, corpus) if recipe.fit else bank
-        trial = Trial.of(fitted, corpus)
+        old = [model.mixtures for model in bank.models]
+        bank = _fit(spec, bank, corpus) if recipe.fit else bank
+        needs_noise &= all(model.mixtures in old for model in bank.models)
+        trial = Trial.of(bank, corpus)
         compensate = trial.compensator(trial.search(0.0), [spec])
         probes = corpus.examples[:: max(1, len(corpus) // _PROBES)]
-        scenes = [compensate(example) for example in probes]
-        if _has_other_gaussians(fitted.models, bank) or any(
-            scene.scores is not None or _has_other_gaussians(scene.models, fitted) for scene in scenes
-        ):
-            needs_noise = False
-        bank = fitted
-        if any(not np.array_equal(s.features, e.features) for s, e in zip(scenes, probes, strict=True)):
+        if any(not np.array_equal(compensate(probe).features, probe.features) for probe in probes):
             before, corpus = corpus, _treated(corpus, compensate)
             bank = bank.with_models(_carried_over(model, before, corpus) for model in bank.models)
+            # A later step may add noise to the Gaussians, so they model clean speech until the end.
             recorded = corpus.where(lambda example: example.clean is None)
             bank = _reestimated(bank, augmentation.cleanest(recorded) if recipe.in_noise else recorded)
+            needs_noise = recipe.in_noise
     return _reestimated(bank, corpus) if needs_noise else bank
 
 
@@ -76,10 +73,6 @@ def _treated(corpus: TrainingSet, compensate: Callable[[Example], Scene]) -> Tra
         return among or corpus.derive("compensating", treat, corpus.noisy_copies().examples).examples
 
     return replace(treated, make_noisy_copies=copies)
-
-
-def _has_other_gaussians(models: Iterable[Model], bank: Bank) -> bool:
-    return any(all(model.mixtures is not own.mixtures for own in bank.models) for model in models)
 
 
 def _carried_over(model: Model, before: TrainingSet, after: TrainingSet) -> Model:

@@ -79,15 +79,22 @@ def test_a_later_step_is_fitted_on_what_the_earlier_one_made(train, recipe):
         assert np.array_equal(new.features, 3 * old.features + 100)
 
 
-def test_noise_reaches_the_gaussians_unless_a_step_adds_it_to_them(train):
+def test_noise_reaches_the_gaussians_whether_or_not_a_step_has_fit(train):
     def silence_level(model):
         static = model.means[model.lexicon.states_of(pynoise.SILENCE), : len(model.analysis.loudness)]
         return (static @ model.analysis.loudness).mean()
 
     clean = train(PLAIN)
-    assert silence_level(train(IN_NOISE)) > silence_level(clean) + 1
-    assert silence_level(train(IN_NOISE, "none")) > silence_level(clean) + 1
-    assert np.array_equal(train(IN_NOISE, "pmc").means, clean.means)
+    for chain in ([], ["none"], [Spy()]):
+        assert silence_level(train(IN_NOISE, *chain)) > silence_level(clean) + 1
+
+
+def test_gaussians_that_fit_has_estimated_are_kept(train):
+    class Shift(Spy):
+        def fit(self, bank, corpus):
+            return bank.with_models(m.with_gaussians(m.means + 1, m.variances) for m in bank.models)
+
+    assert np.array_equal(train(IN_NOISE, Shift()).means, train(PLAIN).means + 1)
 
 
 def test_a_recipe_can_leave_out_fit(train):
