@@ -105,7 +105,16 @@ def evaluate(
         with _blaming(method):
             outcomes = decode(recognizer, utterances)
             runs[method.label] = _run(method, recognizer.bank, utterances, outcomes, same, progress)
-    return Evaluation(tuple(utterances), tuple(conditions), runs, baseline or chosen[0].label, seed, width)
+    noises = [noise] if isinstance(noise, str | os.PathLike) else noise
+    settings = {
+        "grammar": "(in memory)" if isinstance(grammar, Network) else str(grammar or "any words"),
+        "words": "-".join(map(str, words)) if isinstance(words, Iterable) else str(words or "any number"),
+        "noise": ", ".join(map(str, noises)) or "estimated",
+        "reject": f"{reject:g}",
+        "same": ", ".join(f"{a}={b}" for a, b in (same or {}).items() if a != b) or "none",
+    }
+    baseline = baseline or chosen[0].label
+    return Evaluation(tuple(utterances), tuple(conditions), runs, baseline, seed, width, settings)
 
 
 def _parse(methods: Iterable[Method | str], baseline: str | None) -> list[Method]:

@@ -28,9 +28,9 @@ _STYLE = {
     "text.parse_math": False,  # a word like $x$ is not a formula
     "svg.fonttype": "none",  # the browser has the glyphs that matplotlib's font lacks
     "svg.hashsalt": "pynoise",
-    "font.size": 9,
+    "font.size": 10,
     "figure.constrained_layout.hspace": 0.07,
-    "axes.titlesize": 10,
+    "axes.titlesize": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "grid.color": "#e4e4e4",
@@ -66,19 +66,14 @@ def line_style(number: int) -> dict[str, Any]:
 
 def accuracy_against_snr(evaluation: Evaluation, noises: Sequence[str | None]) -> str:
     """A panel for each of `noises`. None is all of them together."""
-    alone = len(noises) == 1
-    with panels(len(noises), 4, (9, 3.8) if alone else (2.5, 2.4)) as (figure, all_axes):
+    size = (9, 4.2) if len(noises) == 1 else (4.8, 3.7)
+    with panels(len(noises), 2, size) as (figure, all_axes):
         for axes, noise in zip(all_axes, noises, strict=True):
             _accuracy_panel(axes, evaluation, noise)
-            axes.set_title(_short(noise or "all noises"))
-        lowest = min(axes.get_ylim()[0] for axes in all_axes)
-        for axes in all_axes:
-            axes.set_ylim(lowest, 100 + (100 - lowest) / 50)
-        for axes in all_axes[::4]:
-            axes.set_ylabel("accuracy %")
+            axes.set_title(_short(noise or "all noises"), weight="bold")
         lines = all_axes[0].get_legend_handles_labels()[0]
-        place = "outside right upper" if alone else "outside upper center"
-        figure.legend(lines, [*map(_short, evaluation.runs)], loc=place, ncols=1 if alone else 3)  # type: ignore[call-overload]
+        labels = [*map(_short, evaluation.runs)]
+        figure.legend(lines, labels, loc="outside upper center", ncols=3, handlelength=4)
         return _svg(figure)
 
 
@@ -120,20 +115,28 @@ def _accuracy_panel(axes: "Axes", evaluation: Evaluation, noise: str | None) -> 
     clean_place = highest + max(5, (highest - lowest) / min(4, len(evaluation.snrs)))
     clean = evaluation.groups.get(CLEAN_SPEECH)
     for number, label in enumerate(evaluation.runs):
-        style = line_style(number)
+        style = _nested_style(number, len(evaluation.runs))
         results = [evaluation.groups[Group(True, noise, snr)][label] for snr in snrs]
         accuracies = [result.accuracy for result in results]
         axes.plot(snrs, accuracies, label=str(number), **style)
         bounds = 100 - np.reshape([result.wer_interval or (result.wer,) * 2 for result in results], (-1, 2))
-        axes.fill_between(snrs, bounds[:, 0], bounds[:, 1], color=style["color"], alpha=0.12, linewidth=0)
+        axes.fill_between(snrs, bounds[:, 0], bounds[:, 1], color=style["color"], alpha=0.08, linewidth=0)
         if clean:
             axes.plot([*snrs[-1:], clean_place], [*accuracies[-1:], clean[label].accuracy], ls=":", **style)
     ticks = {snr: f"{snr:g}" for snr in snrs[:: max(1, math.ceil(len(snrs) / _MAX_TICKS))]}
     ticks |= {clean_place: CLEAN_SPEECH.name} if clean else {}
     axes.set_xticks(list(ticks), list(ticks.values()))
-    axes.set_xlabel("SNR in dB")
+    axes.set(xlabel="SNR in dB", ylabel="accuracy %")
+    lowest = axes.get_ylim()[0]
+    axes.set_ylim(lowest, 100 + (100 - lowest) / 25)
     axes.grid()
     axes.set_axisbelow(True)
+
+
+def _nested_style(number: int, count: int) -> dict[str, Any]:
+    """Each curve has a thinner line and smaller, hollow markers than the last, so it cannot hide that one."""
+    later = (count - 1 - number) / max(2, count - 1)
+    return line_style(number) | {"lw": 1.1 + 2.4 * later, "ms": 4.5 + 7 * later, "mfc": "none", "mew": 1.2}
 
 
 def _short(text: str, most: int = _MAX_LABEL) -> str:

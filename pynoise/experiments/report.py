@@ -1,6 +1,8 @@
 """An evaluation as one HTML page that needs no other file and runs no script."""
 
+from heapq import nlargest
 from html import escape
+from importlib.metadata import version
 
 from pynoise.experiments import plots, summary
 from pynoise.experiments.results import EVERYTHING, Evaluation
@@ -8,6 +10,9 @@ from pynoise.experiments.tables import Table
 
 _MAX_PANELS = 24
 _MAX_FAILURES = 20
+_WORST_SHOWN = 10
+_MAX_WORDS_SHOWN = 40
+# results/ownership.py knows a report by its head and the start of this style.
 _CSS = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2024; background: white;
        max-width: 60rem; margin: 2.5rem auto; padding: 0 1.25rem }
@@ -16,7 +21,7 @@ h2 { font-size: 1.1rem; margin: 2.5rem 0 .6rem }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .8rem; text-align: right; white-space: nowrap }
 th { background: #f1f4f7; font-weight: 600 }
-.name { text-align: left; white-space: normal }
+.name { text-align: left; white-space: normal; overflow-wrap: anywhere }
 .first { border-top: 1px solid #dde2e7 }
 tbody { border-bottom: 1px solid #dde2e7 }
 tbody tr:hover { background: #f7f9fb }
@@ -41,7 +46,9 @@ def html_report(evaluation: Evaluation, *, title: str = "Evaluation", accuracy: 
         *_accuracy_figures(evaluation),
         *(table.html() for table in summary.breakdowns(evaluation, accuracy)),
         _confusions(evaluation),
+        *_worst(evaluation),
         _methods(evaluation).html(),
+        _settings(evaluation).html(),
     ]
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
@@ -65,7 +72,7 @@ def _accuracy_figures(evaluation: Evaluation) -> list[str]:
     figures = [_figure("Accuracy against SNR", together, caption)]
     if 1 < len(noises) <= _MAX_PANELS:
         apart = plots.accuracy_against_snr(evaluation, noises)
-        figures.append(_figure("Accuracy in each noise", apart, "All panels have the same scale."))
+        figures.append(_figure("Accuracy in each noise", apart, "Each panel has its own scale."))
     return figures
 
 
@@ -81,6 +88,31 @@ def _failures(evaluation: Evaluation) -> list[str]:
     note = f"{len(rows)} in all. Their words count as deleted."
     table = Table("Not decoded", ["method", "cause"], rows[:_MAX_FAILURES], note, labels=2)
     return [table.html()] if rows else []
+
+
+def _worst(evaluation: Evaluation) -> list[str]:
+    runs = evaluation.runs.values()
+    counts = [[errors.total for errors in each] for each in zip(*(run.errors for run in runs), strict=True)]
+    wrong = (number for number, totals in enumerate(counts) if any(totals))
+    rows = []
+    for number in nlargest(_WORST_SHOWN, wrong, key=lambda each: (min(counts[each]), sum(counts[each]))):
+        utterance = evaluation.utterances[number]
+        rows.append([utterance.id, "(said)", _opening(utterance.text or ""), ""])
+        rows += [["", run.label, _opening(run.texts[number]), str(run.errors[number].total)] for run in runs]
+    note = "Ranked by the errors of the method that did best on each, and then by those of all methods."
+    table = Table("Worst utterances", ["id", "method", "words", "errors"], rows, note, labels=3)
+    return [table.html()] if rows else []
+
+
+def _opening(text: str) -> str:
+    words = text.split()
+    return " ".join(words[:_MAX_WORDS_SHOWN]) + " …" * (len(words) > _MAX_WORDS_SHOWN) or "–"
+
+
+def _settings(evaluation: Evaluation) -> Table:
+    settings = {"pynoise": version("pynoise-asr"), **evaluation.settings}
+    settings |= {"baseline": evaluation.baseline, "seed": str(evaluation.seed), "jobs": str(evaluation.jobs)}
+    return Table("Version and settings", ["name", "value"], [*settings.items()], labels=2)
 
 
 def _methods(evaluation: Evaluation) -> Table:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,8 @@ class Evaluation:
     baseline: str
     seed: int
     jobs: int
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The options that every method shared, as text."""
 
     @functools.cached_property
     def unit(self) -> str:
@@ -148,6 +150,7 @@ class Evaluation:
                 "seed": self.seed,
             },
             "jobs": self.jobs,
+            "settings": dict(self.settings),
             "methods": [self._run_as_dict(run) for run in self.runs.values()],
         }
 

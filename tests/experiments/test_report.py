@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from html import unescape
+from importlib.metadata import version
 
 import pytest
 from click.testing import CliRunner
@@ -42,6 +43,17 @@ def evaluation(bank, unseen):
 @pytest.fixture(scope="module")
 def page(evaluation):
     return html_report(evaluation, title="<b>title", accuracy=True)
+
+
+def test_the_worst_utterance_comes_first_and_the_settings_follow(bank, unseen):
+    utterances = read_corpus(unseen)[:4]
+    for number, extra in [(1, "x"), (2, "x y z")]:
+        utterances[number] = replace(utterances[number], text=f"{utterances[number].text} {extra}")
+    page = html_report(evaluate(utterances, ["none"], model=bank, words=(1, 9), same={"a": "b"}, jobs=1))
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", page.partition("Worst utterances")[2])
+    assert [cell for cell in cells if re.fullmatch(r"u\d", cell)] == ["u2", "u1"]
+    assert (cells[2], cells[7]) == (utterances[2].text, "3")
+    assert {version("pynoise-asr"), "1-9", "a=b"} <= set(cells)
 
 
 def test_the_page_needs_nothing_else(page):
