@@ -73,7 +73,7 @@ def accuracy_against_snr(evaluation: Evaluation, noises: Sequence[str | None]) -
             axes.set_title(_short(noise or "all noises"), weight="bold")
         lines = all_axes[0].get_legend_handles_labels()[0]
         labels = [*map(_short, evaluation.runs)]
-        figure.legend(lines, labels, loc="outside upper center", ncols=3, handlelength=4)
+        figure.legend(lines, labels, loc="outside upper center", ncols=3, handlelength=5)
         return _svg(figure)
 
 
@@ -122,7 +122,8 @@ def _accuracy_panel(axes: "Axes", evaluation: Evaluation, noise: str | None) -> 
         bounds = 100 - np.reshape([result.wer_interval or (result.wer,) * 2 for result in results], (-1, 2))
         axes.fill_between(snrs, bounds[:, 0], bounds[:, 1], color=style["color"], alpha=0.08, linewidth=0)
         if clean:
-            axes.plot([*snrs[-1:], clean_place], [*accuracies[-1:], clean[label].accuracy], ls=":", **style)
+            link = style | {"ls": ":", "lw": 1}
+            axes.plot([*snrs[-1:], clean_place], [*accuracies[-1:], clean[label].accuracy], **link)
     ticks = {snr: f"{snr:g}" for snr in snrs[:: max(1, math.ceil(len(snrs) / _MAX_TICKS))]}
     ticks |= {clean_place: CLEAN_SPEECH.name} if clean else {}
     axes.set_xticks(list(ticks), list(ticks.values()))
@@ -134,9 +135,10 @@ def _accuracy_panel(axes: "Axes", evaluation: Evaluation, noise: str | None) -> 
 
 
 def _nested_style(number: int, count: int) -> dict[str, Any]:
-    """Each curve has a thinner line and smaller, hollow markers than the last, so it cannot hide that one."""
-    later = (count - 1 - number) / max(2, count - 1)
-    return line_style(number) | {"lw": 1.1 + 2.4 * later, "ms": 4.5 + 7 * later, "mfc": "none", "mew": 1.2}
+    """So that no curve hides an earlier one, each has longer gaps in its line, and smaller hollow markers."""
+    size = 4.5 + 7 * (count - 1 - number) / max(2, count - 1)
+    dashes = (0, (12 / (number + 1), 1 + number)) if number else "-"
+    return line_style(number) | {"ls": dashes, "lw": 1.8, "ms": size, "mfc": "none", "mew": 1.2}
 
 
 def _short(text: str, most: int = _MAX_LABEL) -> str:
