@@ -76,6 +76,8 @@ _LONGEST_MARKER = 16
 
 def identify(head: bytes, name: str = "") -> Format | None:
     """The format of the file called `name` that begins with `head`, or None if it is not in the table."""
+    if head[:4] == b"RIFF" and head[8:12] == b"WAVE":  # the usual case compiles no pattern
+        return WAV
     return _match(_SIGNATURES, head) or _HEADERLESS.get(_suffix(name)) or _match(_FRAME_SYNCS, head)
 
 
@@ -130,7 +132,6 @@ def warn_cut_short(name: str) -> None:
 
 
 def _match(signatures: dict[bytes, Format], head: bytes) -> Format | None:
-    # Each pattern is compiled on first use, so a WAV pays for one.
     for pattern, form in signatures.items():
         if re.match(pattern, head, re.DOTALL):
             return form

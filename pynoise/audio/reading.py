@@ -157,7 +157,7 @@ class AudioFile(AudioReader):
 
     def close(self) -> None:
         self._resources.close()
-        vars(self).pop("_decoder", None)  # it may hold a temporary file
+        self.__dict__.pop("_decoder", None)  # it may hold a temporary file
 
     def read(self) -> Floats:
         return mix(self._frames(self._first, self._last - self._first))

@@ -3,6 +3,7 @@
 libsndfile cannot follow a pipe as it fills, and believes a length of 0, so the header is read here.
 """
 
+import functools
 import struct
 from typing import IO, NamedTuple
 
@@ -47,7 +48,7 @@ def read_header(file: IO[bytes]) -> WavHeader:
             break
         name, size = struct.unpack("<4sI", chunk)
         if name == b"data" and len(description) >= 16:
-            return _parse(description, size)
+            return WavHeader(*_parse(description), size)
         size += size % 2
         if name == b"fmt ":
             description = read_exactly(file, min(size, 40))
@@ -97,7 +98,9 @@ def _skip_tags(file: IO[bytes], position: int, size: int) -> int:
     return position
 
 
-def _parse(description: bytes, stated_bytes: int) -> WavHeader:
+@functools.lru_cache(maxsize=16)  # a corpus has few layouts
+def _parse(description: bytes) -> tuple[Pcm | None, bool]:
+    """The first two fields of a `WavHeader`, from a `fmt ` chunk."""
     encoding, channels, rate, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", description)
     valid_bits = bits
     if encoding == _EXTENSIBLE and len(description) >= 40:
@@ -113,4 +116,4 @@ def _parse(description: bytes, stated_bytes: int) -> WavHeader:
     if (encoding, valid_bits, frame_bytes) == (_INTEGER, 24, 4 * channels):
         subtype, width = "PCM_24_LOW" if bits == 24 else "PCM_24_HIGH", 4
     pcm = Pcm(subtype, width, channels, rate) if subtype else None
-    return WavHeader(pcm, encoding in _TELEPHONE_CODECS, stated_bytes)
+    return pcm, encoding in _TELEPHONE_CODECS
