@@ -24,18 +24,23 @@ class Decoder(Protocol):
         """Up to `count` frames × channels from frame `first` on, at full scale 1."""
 
 
-def open_decoder(file: IO[bytes], name: str, resources: ExitStack, *, keep: bool) -> Decoder:
+def open_decoder(
+    file: IO[bytes], name: str, resources: ExitStack, *, is_path: bool, is_span: bool
+) -> Decoder:
     """A decoder for `file`, which is at its start, that lasts until `resources` is closed.
 
-    `keep` says that `file` was opened by its path, and that other spans of it may follow.
+    `is_path` says that `name` is where `file` was opened, and `is_span` that other spans of it may follow.
     Raises `AudioError`.
     """
     if not (hasattr(file, "seekable") and file.seekable()):
-        file, keep = _copy(file, resources), False
+        file, is_path = _copy(file, resources), False
     head = file.read(HEAD_BYTES)
     if not head:
         raise AudioError("the file is empty; record or copy it again")
-    form = identify(head, name) or LIBSNDFILE  # which knows some rare formats too
+    form, keep = identify(head, name), is_path and is_span
+    if form is None:
+        # libsndfile knows some rare formats too. Given a path, it would also look for files beside it.
+        form, is_path = LIBSNDFILE, False
     if form is WAV:
         file.seek(0)
         header = wav.read_header(file)
@@ -54,7 +59,7 @@ def open_decoder(file: IO[bytes], name: str, resources: ExitStack, *, keep: bool
 
     from pynoise.audio.libsndfile import SndfileDecoder
 
-    decoder = SndfileDecoder(file, form, name)
+    decoder = SndfileDecoder(file, form, name, is_path=is_path)
     resources.callback(decoder.close)
     return decoder if decoder.can_seek else unpack(file, decoder.blocks, keep=keep)
 

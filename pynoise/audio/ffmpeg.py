@@ -1,5 +1,6 @@
 """MP3, Ogg, AAC, WebM, video and the rest, through PyAV."""
 
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from typing import IO
@@ -58,7 +59,10 @@ def _frames(file: IO[bytes], form: Format, name: str) -> Iterator[av.AudioFrame]
         return
     start: int | None = 0
     while start is not None:
-        with _open(window(file, start), form, _OPTIONS) as container:
+        # A plain file's reads run no Python code, in which Ctrl-C would be lost.
+        file.seek(0)
+        source = file if start == 0 and isinstance(file, io.BufferedReader) else window(file, start)
+        with _open(source, form, _OPTIONS) as container:
             progress = _Progress(container)
             yield from _decode_track(container, progress, name)
             end = start + progress.bytes

@@ -118,7 +118,7 @@ def find_marker(file: IO[bytes], form: Format, position: int) -> int | None:
 
 
 def refuse_appended(file: IO[bytes], form: Format, position: int) -> None:
-    """Raise `AudioError` if a second file begins after `position`, which is near the end of the audio."""
+    """Raise `AudioError` if a second file begins at or after `position`."""
     if find_marker(file, form, position) is not None:
         raise AudioError(
             "audio is left over, because another file was appended to this one; "

@@ -1,6 +1,7 @@
 """FLAC, SPHERE, AIFF, telephone codecs and their like, through soundfile."""
 
 import re
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -14,7 +15,6 @@ from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError
 
 _UNKNOWN_LENGTH = 2**62
-_READ_AHEAD_BYTES = 2**16  # more than libFLAC takes beyond the frame that it decodes
 _BLOCK_FRAMES = 2**16
 
 
@@ -28,13 +28,19 @@ class _SequentialSoundFile(SoundFile):  # type: ignore[misc]
 
 
 class SndfileDecoder:
-    """Reads `file`, which has the format `form` and is called `name`. Raises `AudioError`."""
+    """Reads `file`, which has the format `form` and is called `name`. Raises `AudioError`.
 
-    def __init__(self, file: IO[bytes], form: Format, name: str) -> None:
-        self._file, self._form, self._view = file, form, window(file)
+    If `name` is the file's path, the library opens it: that is faster than calling back into Python for
+    each read, and Ctrl-C cannot be lost in a callback.
+    """
+
+    def __init__(self, file: IO[bytes], form: Format, name: str, *, is_path: bool) -> None:
+        self._file, self._form = file, form
+        # soundfile takes any path that ends in ".raw" for samples with no header.
+        source = Path(name).absolute() if is_path and not name.lower().endswith(".raw") else window(file)
         raw = {"format": "RAW", "subtype": form.codec, "samplerate": form.sample_rate, "channels": 1}
         try:
-            self._sound = _SequentialSoundFile(self._view, **(raw if form.codec else {}))
+            self._sound = _SequentialSoundFile(source, **(raw if form.codec else {}))
         except RuntimeError as error:
             raise AudioError(
                 f"not audio that can be read ({_cause(error)}); convert it to WAV or FLAC"
@@ -65,7 +71,7 @@ class SndfileDecoder:
         if len(frames) < count and self.frames < _UNKNOWN_LENGTH:
             raise AudioError("the audio is damaged (it ends early); record or copy it again")
         if self._position == self.frames:
-            refuse_appended(self._file, self._form, max(1, self._view.tell() - _READ_AHEAD_BYTES))
+            refuse_appended(self._file, self._form, 1)
         check_floats(frames)
         return frames
 

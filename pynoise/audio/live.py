@@ -56,7 +56,8 @@ class LiveAudio:
         is_first, ended, empty_polls = True, False, 0
         while not ended:
             ended = self._stopping
-            pieces, room = [], _LONGEST_CHUNK_SECONDS * self.sample_rate
+            pieces: list[NDArray[Any]] = []
+            room = _LONGEST_CHUNK_SECONDS * self.sample_rate
             try:
                 while room > 0:
                     if (piece := self._arrived.get(not (pieces or ended), _POLL_SECONDS)) is None:

@@ -1,14 +1,23 @@
 """Samples of a fixed size, which can be decoded from any frame on."""
 
+import functools
 import io
 from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pynoise.audio.samples import check_floats
+from pynoise.audio.samples import to_floats
 from pynoise.core.arrays import Floats
-from pynoise.errors import AudioError
+
+_TYPES = {
+    **dict.fromkeys(("PCM_U8", "ULAW", "ALAW"), "u1"),
+    **dict.fromkeys(("PCM_32", "PCM_24_LOW", "PCM_24_HIGH"), "<i4"),
+    "PCM_16": "<i2",
+    "PCM_24": "V3",
+    "FLOAT": "<f4",
+    "DOUBLE": "<f8",
+}
 
 
 class Pcm(NamedTuple):
@@ -28,28 +37,19 @@ class Pcm(NamedTuple):
     def decode(self, data: bytes) -> Floats:
         """The whole frames in `data` × channels, at full scale 1. Raises `AudioError`."""
         count = len(data) // self.frame_bytes * self.channels
-        if self.subtype == "PCM_16":  # so common that start-up is spared the import of soundfile
-            samples = np.frombuffer(data, "<i2", count).astype(np.float32)
+        stored = np.frombuffer(data, _TYPES[self.subtype], count)
+        samples: Floats
+        if self.subtype == "PCM_16":
+            samples = stored.astype(np.float32)
             samples *= 2.0**-15
-        elif self.subtype in ("PCM_24_LOW", "PCM_24_HIGH"):  # libsndfile misreads these
-            samples = self._left_justified(np.frombuffer(data, "<i4", count)).astype(np.float32)
-            samples *= 2.0**-31
+        elif self.subtype in ("ULAW", "ALAW"):
+            samples = _companding_table(self.subtype)[stored]
+        elif self.subtype == "PCM_24":
+            samples = to_floats(np.pad(stored.view("u1").reshape(-1, 3), ((0, 0), (1, 0))).view("<i4"))
+        elif self.subtype in ("PCM_24_LOW", "PCM_24_HIGH"):
+            samples = to_floats(self._left_justified(stored))
         else:
-            import soundfile
-
-            try:
-                samples, _ = soundfile.read(
-                    io.BytesIO(data),
-                    dtype="float32",
-                    format="RAW",
-                    subtype=self.subtype,
-                    endian="LITTLE",
-                    channels=self.channels,
-                    samplerate=self.sample_rate,
-                )
-            except RuntimeError:
-                raise AudioError(f"{self.channels} channels cannot be read; save fewer") from None
-            check_floats(samples)
+            samples = to_floats(stored.copy())  # the bytes are read-only
         return samples.reshape(-1, self.channels)
 
     def _left_justified(self, samples: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -74,3 +74,15 @@ class PcmDecoder:
         """Up to `count` frames × channels, from frame `first` on."""
         self._file.seek(self._offset + first * self._pcm.frame_bytes)
         return self._pcm.decode(self._file.read(count * self._pcm.frame_bytes))
+
+
+@functools.cache
+def _companding_table(subtype: str) -> Floats:
+    """The sample that each byte of µ-law or A-law stands for."""
+    import soundfile
+
+    codes = io.BytesIO(bytes(range(256)))
+    table: Floats = soundfile.read(
+        codes, dtype="float32", format="RAW", subtype=subtype, channels=1, samplerate=8000
+    )[0]
+    return table

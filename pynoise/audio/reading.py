@@ -144,8 +144,8 @@ class AudioFile(AudioReader):
                 file: IO[bytes] = self._resources.enter_context(open(self.name, "rb"))  # noqa: PTH123, SIM115
             else:
                 file = _rewound(path)
-            keep = file is not path and (start > 0 or end is not None)
-            self._decoder = open_decoder(file, self.name, self._resources, keep=keep)
+            is_path, is_span = file is not path, start > 0 or end is not None
+            self._decoder = open_decoder(file, self.name, self._resources, is_path=is_path, is_span=is_span)
             self.sample_rate = self._decoder.sample_rate
             check_rate(self.sample_rate)
             check_channel(channel, self._decoder.channels)

@@ -1,9 +1,10 @@
 """Arrays of samples: their scale, channels and rate."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError
@@ -43,20 +44,26 @@ def as_mono(samples: ArrayLike) -> Floats:
         )
     if array.size == 0:
         return np.empty(0, np.float32)
-    with np.errstate(over="ignore"):
-        floats = np.ascontiguousarray(array, np.float32)
-    if array.dtype.kind != "f":
-        bits = 8 * array.itemsize
-        if bits == 64:  # Python's integers do not say how wide the samples were
-            bits = 16 if np.abs(floats).max() <= 2**15 else 32
-        floats *= 2.0 ** (1 - bits)
-        if array.dtype.kind == "u":
-            floats -= 1
-    else:
-        check_floats(floats)
+    floats = to_floats(array)
     if floats.ndim == 1:
         return floats
     return mix(floats if floats.shape[0] >= floats.shape[1] else floats.T)
+
+
+def to_floats(array: NDArray[Any]) -> Floats:
+    """Integers or floats as contiguous float32 at full scale 1. Raises `AudioError` for NaN."""
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            floats = np.ascontiguousarray(array, np.float32)
+        check_floats(floats)
+        return floats
+    floats, bits = array.astype(np.float32, order="C"), 8 * array.itemsize
+    if bits == 64:  # Python's integers do not say how wide the samples were
+        bits = 16 if np.abs(floats).max() <= 2**15 else 32
+    floats *= 2.0 ** (1 - bits)
+    if array.dtype.kind == "u":
+        floats -= 1
+    return floats
 
 
 def resample(samples: Floats, from_rate: int, to_rate: int) -> Floats:

@@ -1,4 +1,4 @@
-"""File objects to hand to the libraries. They have no name, so no library can judge a file by it."""
+"""File objects to hand to the libraries: part of a file, and a pipe that can be read again."""
 
 import io
 from typing import IO, Any, cast

@@ -173,7 +173,7 @@ def test_a_playlist_opens_nothing_else(saved, monkeypatch, name, tag):
             "ffconcat version 1.0\nfile other.wav\n",
             f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{url}\n#EXT-X-ENDLIST\n",
         ):
-            with pytest.raises(AudioError, match="not audio"):
+            with pytest.raises(AudioError, match=r"not audio|no audio"):
                 read_audio(saved(tag + text.encode(), name))
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

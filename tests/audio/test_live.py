@@ -122,6 +122,7 @@ def listen(data, *options):
     return done
 
 
+@pytest.mark.slow
 def test_listen_writes_a_line_for_each_utterance():
     twice = np.tile(np.pad(SAMPLES, RATE), 2)
     data = wav(np.stack([twice[::-1], twice], axis=1), "ULAW")
