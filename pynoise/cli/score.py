@@ -6,7 +6,7 @@ import click
 
 from pynoise.cli.options import same_option
 from pynoise.corpus import read_transcripts
-from pynoise.corpus.scoring import Errors, score
+from pynoise.corpus.scoring import Errors, score, warn_of_foreign_words
 from pynoise.errors import CorpusError
 
 _CONFUSIONS_SHOWN = 10
@@ -36,6 +36,7 @@ def command(reference: str, hypotheses: str, same: dict[str, str], as_json: bool
             f"such as {missing[0]!r}; their words count as deleted",
             err=True,
         )
+    warn_of_foreign_words(said.values(), heard.values(), same=same)
     click.echo(_as_json(errors) if as_json else _as_text(errors))
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from pynoise import defaults
 from pynoise.corpus import Corpus, Utterance
-from pynoise.corpus.scoring import score
+from pynoise.corpus.scoring import score, warn_of_foreign_words
 from pynoise.errors import AudioError, PynoiseError
 from pynoise.experiments.errors import ExperimentError
 from pynoise.experiments.methods import DEFAULT, Method
@@ -164,6 +164,8 @@ def _run(
     seconds = time.perf_counter() - started
     if len(failures) == len(utterances):
         raise AudioError(f"nothing could be decoded; {failures[utterances[0].id]}")
+    references = (utterance.text or "" for utterance in utterances)
+    warn_of_foreign_words(references, texts, same=same, vocabulary=bank.vocabulary)
     errors = (
         score({"": utterance.text or ""}, {"": text}, same=same)
         for utterance, text in zip(utterances, texts, strict=True)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pynoise.cli.score import command
-from pynoise.corpus.scoring import Errors, align_words, score
+from pynoise.corpus.scoring import Errors, align_words, score, warn_of_foreign_words
 from pynoise.errors import CorpusError
 
 sentences = st.lists(st.sampled_from(["one", "two", "oh", "a"]), max_size=8)
@@ -69,3 +69,28 @@ def test_a_malformed_pair_is_refused(run):
     result = run("--same", "oh")
     assert result.exit_code == 2
     assert "oh=zero" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("said", "heard", "options", "named"),
+    [
+        ("4 1 5", "four one five", [], "'4', '1', '5'"),
+        ("oh one two " * 5, "zero one two " * 5, [], "'oh'"),
+        ("oh one two " * 5, "zero one two " * 5, ["--same", "oh=zero"], None),
+        ("four one five", "four one nine", [], None),
+        ("four one five", "", [], None),
+    ],
+)
+def test_score_says_when_the_references_words_are_not_the_models(
+    tmp_path, caplog, said, heard, options, named
+):
+    for name, text in (("said.tsv", said), ("heard.tsv", heard)):
+        (tmp_path / name).write_text(f"id\ttext\na\t{text}\n")
+    result = CliRunner().invoke(command, [str(tmp_path / "said.tsv"), str(tmp_path / "heard.tsv"), *options])
+    assert result.exit_code == 0
+    assert f"never gave {named};" in caplog.text if named else not caplog.text
+
+
+def test_a_vocabulary_tells_foreign_words_from_missed_ones(caplog):
+    warn_of_foreign_words(["one two three drei"], ["one"], vocabulary=["one", "two", "three"])
+    assert "1 of the reference's 4 words seem not to be the model's, as it never gave 'drei';" in caplog.text
