@@ -17,8 +17,11 @@ _LONGEST_PASSAGE = 20.0
 _PAUSES = frozenset({"sil", "sp", "<sil>", "<eps>", "h#", "pau", "!enter", "!exit"})
 _HTK_UNIT = 1e-7
 
-_TIME = r"\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
-_TIMED_LINE = re.compile(rf"({_TIME})[ \t]+({_TIME})(?:[ \t]+(.*))?")
+_TIME = r'"?(\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)"?'
+_TIMED_LINE = re.compile(rf"{_TIME}[\s;]+{_TIME}(?:[\s;]+(.*))?")
+# Where a spreadsheet has put commas between the cells, only a quoted time has a decimal comma.
+_CSV_TIME = r'"?((?<=")\d+,\d+|\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)"?'
+_CSV_LINE = re.compile(rf"{_CSV_TIME}, *{_CSV_TIME}(?:, *(.*))?")
 _HTK_SCORE = re.compile(r"\s+-?\d+\.\d+(?!\S)")
 # Both of Praat's text forms are the same strings and free-standing numbers, with or without names between.
 _PRAAT_VALUE = re.compile(r'"((?:[^"]|"")*+)"|(?<![^\s=])(-?[\d.]+(?:[eE][+-]?\d+)?)(?!\S)')
@@ -72,8 +75,11 @@ def _passages(labels: list[_Timed]) -> Iterator[Label]:
 def _timed_lines(text: str, path: str, audio: str) -> list[_Timed] | None:
     """The labels of a file of `start end label` lines, or None if it is a plain transcript."""
     # Audacity gives a label's frequencies on a line that starts with a backslash.
-    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-    matches = {n: _TIMED_LINE.fullmatch(line) for n, line in lines if line and line[0] not in "#\\"}
+    matches = {
+        number: _TIMED_LINE.fullmatch(line) or _CSV_LINE.fullmatch(line)
+        for number, line in enumerate(map(str.strip, text.splitlines()), 1)
+        if line.strip(",;") and not line.startswith(("\\", "# "))
+    }
     timed = {number: match for number, match in matches.items() if match}
     if not timed or (unit := _unit(list(timed.values()), path, audio)) is None:
         return None
@@ -96,11 +102,11 @@ def _unit(lines: list[re.Match[str]], path: str, audio: str) -> float | None:
         return _HTK_UNIT
     is_table = all("\t" in line[0] for line in lines)
     has_letters = any(character.isalpha() for line in lines for character in line[3] or "")
-    has_fractions = any(not (line[1].isdecimal() or line[2].isdecimal()) for line in lines)
-    if has_fractions or (is_table and not all(line[2].isdecimal() for line in lines)):
-        return 1.0
     if not (is_table or has_letters or suffix == "wrd"):
-        return None
+        return 1.0 if all("." in line[1] and "." in line[2] and line[3] for line in lines) else None
+    has_fractions = not all((line[1] + line[2]).isdecimal() for line in lines)
+    if has_fractions and (is_table or all(_number(line[1]) <= _number(line[2]) for line in lines)):
+        return 1.0
     with AudioFile(audio) as file:
         sample, duration = 1 / file.sample_rate, file.duration
     if suffix == "wrd":

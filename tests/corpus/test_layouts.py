@@ -145,6 +145,8 @@ Object class = "TextGrid"
         ("a.txt", "2,000000\t3,000000\tTwo.\r\n1,000000\t2,000000\tone\r\n"),
         ("a.txt", "1\t2\tone\n2\t3\ttwo\n"),
         ("a.lab", "0 10000000 sil\n10000000 20000000 one -80.25\n20000000 30000000 two -7.5\n"),
+        ("a.txt", "1;2,0;one\n;;\n2,0;3;two\n"),
+        ("a.txt", '1.0,2.0,one\n"2,0","3,0","two"\n'),
         ("a.lab", "1.0 2.0 one\n2.0 3.0 two\n"),
         ("a.txt", "10000000 20000000 one\n20000000 30000000 two\n"),
         ("a.TXT", "8000 24000 One two.\n"),
@@ -176,7 +178,9 @@ def test_point_labels_transcribe_the_whole_recording(tmp_path):
     assert spans(tmp_path) == [(0, None, "one two")]
 
 
-@pytest.mark.parametrize("text", ["4 1 5 9 2", "1 2\n3 4 5", "1 2 go", "10 2.5 percent", "100 200 dollars"])
+@pytest.mark.parametrize(
+    "text", ["4 1 5 9 2", "1 2\n3 4 5", "1 2 go", "10 2.5 percent", "100 200 dollars", "4,1,5,9,2"]
+)
 def test_numbers_may_be_words(tmp_path, text):
     make(tmp_path, {"a.wav": None, "a.txt": text})
     assert spans(tmp_path) == [(0, None, " ".join(text.split()))]
@@ -186,6 +190,7 @@ def test_numbers_may_be_words(tmp_path, text):
     ("name", "labels", "cause"),
     [
         ("a.txt", "0.5\t1.0\tone\n1.0\tsoon\ttwo", "a.txt:2: not a timed label"),
+        ("a.txt", "#DIV/0!\t1.0\tone\n1.0\t2.0\ttwo", "a.txt:1: not a timed label"),
         ("a.txt", "1.5\t1.0\tone", "a.txt:1: not a timed label"),
         ("a.txt", "500 1500 one\n1500 3000 two", "write times in seconds"),
         ("a.lab", "0 9000000 w -3.5 one", "several levels"),
