@@ -126,7 +126,8 @@ item []:
         xmax = 4
         intervals: size = 3
 """ + "".join(
-    f'        intervals [{n}]:\n            xmin = {start}\n            xmax = {end}\n            text = "{text}"\n'
+    f"        intervals [{n}]:\n            xmin = {start}\n"
+    f'            xmax = {end}\n            text = "{text}"\n'
     for n, (start, end, text) in enumerate([(0, 1, ""), (1, 2, "One"), (2, 3, '""two""')], 1)
 )
 SHORT_TEXTGRID = """File type = "ooTextFile"
