@@ -15,6 +15,7 @@ __all__ = [
     "FilterBank",
     "Graph",
     "Mixtures",
+    "OnlineDecoder",
     "Path",
     "Statistics",
     "Voicing",
@@ -77,6 +78,7 @@ class Mixtures:
     def dimension(self) -> int: ...
     @property
     def state_count(self) -> int: ...
+    def select(self, states: ArrayLike) -> Mixtures: ...
     def __len__(self) -> int: ...
     def __getnewargs__(self) -> tuple[_Floats, _Floats, _Floats, _Indices]: ...
 
@@ -110,47 +112,61 @@ def statistics(model: Mixtures, features: ArrayLike, states: ArrayLike) -> Stati
 
 @final
 class WordHmms:
-    """Left-to-right word models. `transitions` is (states, 3): the chances to stay, step and skip."""
-
-    def __new__(cls, state_counts: ArrayLike, transitions: ArrayLike) -> Self: ...
+    def __new__(
+        cls,
+        state_counts: ArrayLike,
+        transitions: ArrayLike,
+        states: ArrayLike | None = None,
+        variants: ArrayLike | None = None,
+    ) -> Self: ...
+    def __getnewargs__(self) -> tuple[object, ...]: ...
 
 @final
 class Graph:
-    """Arcs `(source, target, word or None, log weight, model)`, expanded into HMM states."""
-
     def __new__(
         cls,
         hmms: WordHmms,
         arcs: Sequence[tuple[int, int, int | None, float, int]],
         starts: dict[int, float],
         finals: dict[int, float],
+        columns: ArrayLike | None = None,
     ) -> Self: ...
-    def viterbi(self, scores: ArrayLike, *, beam: float | None = None) -> Path | None:
-        """The best path to a final node, or None if there is none. Exact without a beam."""
-
+    @property
+    def states(self) -> _Indices: ...
+    def over(self, columns: ArrayLike) -> Graph: ...
+    def viterbi(self, scores: ArrayLike, *, beam: float | None = None) -> Path | None: ...
     def alternatives(
         self, scores: ArrayLike, count: int, *, beam: float | None = None, ignored: Sequence[int] = ...
-    ) -> list[Path]:
-        """Up to `count` paths, best first, that differ in more than their `ignored` words."""
+    ) -> list[Path]: ...
+    def posteriors(self, scores: ArrayLike) -> tuple[float, _Floats] | None: ...
+    def __getnewargs__(self) -> tuple[object, ...]: ...
 
-    def posteriors(self, scores: ArrayLike) -> tuple[float, _Floats] | None:
-        """The log likelihood of all paths and each score's posterior, or None if no path fits."""
+_Steps: TypeAlias = list[tuple[int, int, int]]
 
 @final
 class Path:
+    def __new__(cls, score: float, steps: _Steps, models: ArrayLike, states: ArrayLike) -> Self: ...
     @property
     def score(self) -> float: ...
     @property
-    def steps(self) -> list[tuple[int, int, int]]:
-        """(arc, first frame, frame after the last) for every arc taken, empty ones too."""
-
+    def steps(self) -> _Steps: ...
     @property
-    def models(self) -> _Indices:
-        """Each frame's model."""
-
+    def models(self) -> _Indices: ...
     @property
-    def states(self) -> _Indices:
-        """Each frame's state within its model."""
+    def states(self) -> _Indices: ...
+    def __getnewargs__(self) -> tuple[object, ...]: ...
+
+@final
+class OnlineDecoder:
+    def __new__(cls, graph: Graph, pauses: Sequence[int], *, beam: float | None = None) -> Self: ...
+    def advance(self, scores: ArrayLike, rules: Sequence[tuple[bool, int, float, int]]) -> int | None: ...
+    @property
+    def frames(self) -> int: ...
+    @property
+    def steps(self) -> _Steps: ...
+    @property
+    def final_steps(self) -> _Steps | None: ...
+    def copy(self) -> OnlineDecoder: ...
 
 def baum_welch(
     model: Mixtures, features: Sequence[ArrayLike], graphs: Sequence[Graph], *, jobs: int = 1
@@ -224,8 +240,8 @@ def adapt(
 @final
 class Voicing:
     def __new__(cls, sample_rate: float) -> Self: ...
-    def measure(self, samples: ArrayLike) -> _Floats:
-        """A row for each 25 ms: the periodicity, the steadiness of the pitch, and the level in dB."""
+    def measure(self, samples: ArrayLike) -> _Floats: ...
+    def __getnewargs__(self) -> tuple[float]: ...
 
 def evidence(
     scores: ArrayLike,
@@ -235,16 +251,10 @@ def evidence(
     filler: int | None,
     sound: ArrayLike,
     context: Sequence[float] = ...,
-) -> tuple[_Floats, _Floats]:
-    """A row of measures for each word of `path`, and one for the utterance. Each ends with `context`.
-
-    `hmms` are those of the path's graph. `silence` and `filler` are word numbers.
-    `sound` is what `Voicing` measures of the same utterance.
-    """
+) -> tuple[_Floats, _Floats]: ...
 
 @final
 class Classifier:
-    """One hidden layer, (inputs + 1, units), and a logistic output, (units + 1). Biases come last."""
-
     def __new__(cls, hidden: ArrayLike, output: ArrayLike) -> Self: ...
     def probabilities(self, rows: ArrayLike) -> list[float]: ...
+    def __getnewargs__(self) -> tuple[object, ...]: ...

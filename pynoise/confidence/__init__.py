@@ -1,1 +1,17 @@
 """Whether to believe the best path."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from pynoise.confidence.judge import Judge
+
+__all__ = ["Judge", "judge_from"]
+
+
+def judge_from(features: int, arrays: Mapping[str, NDArray[Any]]) -> Judge:
+    """The judge in a model file, which was calibrated on that version of the features."""
+    if features != Judge.FEATURES:
+        raise ValueError(f"version {features} of the confidence features is unknown")
+    return Judge.from_arrays(arrays)

@@ -1,35 +1,21 @@
 """Turns the core's evidence about words into probabilities."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
-from pynoise import core
+import numpy as np
+from numpy.typing import NDArray
+
+from pynoise.confidence.classifier import Classifier
 from pynoise.core.arrays import Floats
-from pynoise.errors import ModelError
-
-
-@dataclass(frozen=True)
-class Classifier:
-    """A network with one hidden layer. The last row of each layer's weights is its bias."""
-
-    hidden: tuple[tuple[float, ...], ...]
-    output: tuple[float, ...]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_compiled", core.Classifier(self.hidden, self.output))
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Classifier, (self.hidden, self.output)
-
-    def probabilities(self, rows: Floats) -> list[float]:
-        compiled: core.Classifier = vars(self)["_compiled"]
-        try:
-            return compiled.probabilities(rows)
-        except ValueError as error:
-            raise ModelError(f"the model's judge is damaged ({error}); copy or train it again") from None
 
 
 @dataclass(frozen=True)
 class Judge:
+    FEATURES: ClassVar[int] = 1
+    """The version of the measures that it was calibrated on: those of `core.evidence`, and two SNRs."""
+
     word: Classifier
     """Whether a word is right."""
     extra: Classifier | None = None
@@ -44,6 +30,28 @@ class Judge:
     def __post_init__(self) -> None:
         if not 0 < self.lone_word_odds <= 1e6:
             raise ValueError("lone_word_odds must be positive")
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Judge":
+        extra, sound, speech = (
+            Classifier.from_arrays(arrays, name) if f"{name}.hidden" in arrays else None
+            for name in ("extra", "sound", "speech")
+        )
+        return cls(
+            Classifier.from_arrays(arrays, "word"), extra, sound, speech, arrays["lone_word_odds"].item()
+        )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Its weights, for the model file."""
+        arrays: dict[str, NDArray[Any]] = {"lone_word_odds": np.array(self.lone_word_odds)}
+        for name, test in {
+            "word": self.word,
+            "extra": self.extra,
+            "sound": self.sound,
+            "speech": self.speech,
+        }.items():
+            arrays |= test.arrays(name) if test else {}
+        return arrays
 
     @property
     def rejects(self) -> bool:

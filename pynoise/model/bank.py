@@ -8,7 +8,8 @@ from pynoise.files import StrPath, atomic_write
 from pynoise.model.analysis import Analysis
 from pynoise.model.lexicon import Lexicon
 from pynoise.model.model import Condition, Model
-from pynoise.model.storage import Settings, decode_models, encode_models
+from pynoise.model.settings import Settings
+from pynoise.model.storage import decode_models, encode_models
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,12 @@ impl Mixtures {
         self.0.state_count()
     }
 
+    /// The mixtures of `states` alone, numbered from 0 in that order, so that `score` does no other work.
+    fn select(&self, states: &Object) -> Result<Self> {
+        let (py, states) = (states.py(), indices("states", states)?);
+        Ok(Self(py.detach(|| self.0.select(&states))?))
+    }
+
     fn __len__(&self) -> usize {
         self.0.gaussian_count()
     }

@@ -2,10 +2,10 @@
 //! Doc comments here are the Python docstrings. The stub file `pynoise/_core.pyi` holds the types.
 
 mod compensation;
+mod confidence;
 mod convert;
 mod features;
 mod gmm;
-mod judging;
 mod search;
 mod training;
 
@@ -19,13 +19,13 @@ mod _core {
     #[pymodule_export]
     use crate::compensation::{Cepstra, Environment, Vts, pmc};
     #[pymodule_export]
+    use crate::confidence::{Classifier, Voicing, evidence};
+    #[pymodule_export]
     use crate::features::{FilterBank, clean, levels, quiet_frames, quiet_moments};
     #[pymodule_export]
     use crate::gmm::{Mixtures, Statistics, gaussian_posteriors, score, score_uncertain, simd_paths, statistics};
     #[pymodule_export]
-    use crate::judging::{Classifier, Voicing, evidence};
-    #[pymodule_export]
-    use crate::search::{Graph, Path, WordHmms};
+    use crate::search::{Graph, OnlineDecoder, Path, WordHmms};
     #[pymodule_export]
     use crate::training::{adapt, baum_welch};
 }

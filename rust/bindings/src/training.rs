@@ -15,7 +15,7 @@ fn examples<'a>(features: &'a [Input<f32>], graphs: &'a [Bound<Graph>]) -> Resul
     ensure!(features.len() == graphs.len(), "graphs must have one graph for each array of features");
     let pairs = features.iter().zip(graphs);
     pairs
-        .map(|(features, graph)| Ok(training::Example { features: features.matrix()?, graph: &graph.get().0 }))
+        .map(|(features, graph)| Ok(training::Example { features: features.matrix()?, graph: &graph.get().graph }))
         .collect()
 }
 

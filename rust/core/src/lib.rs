@@ -3,8 +3,8 @@
 //! Audio becomes a [`Matrix`] of [`features`]; [`gmm`] turns those into a matrix of state scores;
 //! [`search`] reads only that matrix. [`compensation`] maps one set of Gaussians to another.
 
-pub mod classifier;
 pub mod compensation;
+pub mod confidence;
 pub mod error;
 pub mod features;
 pub mod gmm;
@@ -14,7 +14,6 @@ pub mod search;
 pub mod signal;
 pub mod simd;
 pub mod training;
-pub mod voicing;
 
 pub use error::{Error, Result};
 pub use matrix::Matrix;

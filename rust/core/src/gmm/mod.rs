@@ -153,6 +153,36 @@ impl Mixtures {
         Ok(Self { packs, offsets: self.offsets.clone(), weights: self.weights.clone() })
     }
 
+    /// The mixtures of these states alone, numbered from 0 in this order. They give the very same scores.
+    pub fn select(&self, states: &[usize]) -> Result<Self> {
+        let count = self.state_count();
+        ensure!(!states.is_empty() && states.iter().all(|&s| s < count), "states must be below {count}, and not empty");
+        let (mut gaussians, mut offsets) = (Vec::new(), vec![0]);
+        for &state in states {
+            gaussians.extend(self.gaussians_of(state));
+            offsets.push(gaussians.len());
+        }
+        let pack = |members: &[usize]| {
+            let mut pack = Pack {
+                moments: OnceLock::new(),
+                whitening: vec![[Block::filled(1.0), Block::filled(0.0)]; self.dimension()],
+                constant: Block::filled(IMPOSSIBLE),
+                log_weight: Block::filled(IMPOSSIBLE),
+                is_bounded: true,
+            };
+            for (to, gaussian) in members.iter().enumerate() {
+                let (old, from) = (&self.packs[gaussian / WIDTH], gaussian % WIDTH);
+                (pack.constant.0[to], pack.log_weight.0[to]) = (old.constant.0[from], old.log_weight.0[from]);
+                for (new, old) in pack.whitening.iter_mut().zip(&old.whitening) {
+                    (new[0].0[to], new[1].0[to]) = (old[0].0[from], old[1].0[from]);
+                }
+            }
+            pack
+        };
+        let weights = gaussians.iter().map(|&gaussian| self.weights[gaussian]).collect();
+        Ok(Self { packs: gaussians.chunks(WIDTH).map(pack).collect(), offsets, weights })
+    }
+
     pub fn dimension(&self) -> usize {
         self.packs[0].whitening.len()
     }

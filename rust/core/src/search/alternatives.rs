@@ -27,7 +27,7 @@ struct Tail {
 /// falls short of the very best. The forward search makes that loss exact.
 pub fn alternatives(graph: &Graph, scores: Matrix, beam: f32, count: usize, ignored: &[usize]) -> Result<Vec<Path>> {
     let finished = search(graph, scores, beam, true)?;
-    let Some((best, _)) = finished.best_path() else { return Ok(Vec::new()) };
+    let Some((best, _)) = finished.best_path(graph) else { return Ok(Vec::new()) };
     let mut lattice = finished.lattice();
     lattice.sort_by_key(|passage| (passage.step.end, graph.arcs[passage.step.arc].target));
     let arrivals = |node: usize, frame: usize| {

@@ -13,8 +13,8 @@ pub struct Posteriors {
     pub log_likelihood: f64,
     /// `state` is a column of the scores.
     pub occupations: Vec<Occupation>,
-    /// How often each state was expected to stay, step and skip.
-    pub moves: Vec<[f64; MOVES]>,
+    /// For each place of each chain: its tied state, and how often it was expected to stay, step and skip.
+    pub moves: Vec<(usize, [f64; MOVES])>,
 }
 
 /// The posteriors, or `None` if no path fits the frames.
@@ -104,7 +104,7 @@ impl<'a, S: Simd> Trellis<'a, S> {
             best = IMPOSSIBLE;
             // Backwards, so that a block is updated in place before the one that it reads from.
             for (index, chain) in graph.chains.iter().enumerate().rev() {
-                let word = &graph.hmms.words[chain.word];
+                let word = graph.pronunciation(chain);
                 let entry = nodes[chain.source].settle() + chain.weight;
                 if entry.max(peaks[index]) < cutoff {
                     if is_possible(peaks[index]) {
@@ -123,7 +123,7 @@ impl<'a, S: Simd> Trellis<'a, S> {
                         (load(simd, &states[slot - 1..]) + step.lanes(simd)).max(links.entry.lanes(simd) + entry),
                         load(simd, &states[slot - 2..]) + skip.lanes(simd),
                     ]);
-                    let emission = load(simd, &emitted[chain.column + block * WIDTH..]).at_least(IMPOSSIBLE);
+                    let emission = links.emissions(simd, &emitted[chain.first_column..]).at_least(IMPOSSIBLE);
                     let alpha = (arrived + emission - shift).at_least(IMPOSSIBLE);
                     alpha.store(&mut states[slot..]);
                     alphas.push(alpha);
@@ -135,7 +135,7 @@ impl<'a, S: Simd> Trellis<'a, S> {
             }
             nodes.fill(LogSum::EMPTY);
             for chain in chains[first_chain..].iter().map(|&index| &graph.chains[index]) {
-                for &(place, leaving) in &graph.hmms.words[chain.word].exits {
+                for &(place, leaving) in &graph.pronunciation(chain).exits {
                     nodes[chain.target].add(states[chain.slot + place] + leaving);
                 }
             }
@@ -156,8 +156,12 @@ impl<'a, S: Simd> Trellis<'a, S> {
         }
         let mut occupations = Vec::new();
         // For each word and each block of its states, how often they stay, step, skip and leave.
-        let mut taken: Vec<_> =
-            graph.hmms.words.iter().map(|word| vec![[splat(simd, 0.0); MOVES + 1]; word.links.len()]).collect();
+        let mut taken: Vec<_> = graph
+            .hmms
+            .pronunciations
+            .iter()
+            .map(|word| vec![[splat(simd, 0.0); MOVES + 1]; word.links.len()])
+            .collect();
         let mut nodes = vec![LogSum::EMPTY; graph.node_count];
         let mut earlier_nodes = nodes.clone();
         for &(node, weight) in &graph.finals {
@@ -177,9 +181,9 @@ impl<'a, S: Simd> Trellis<'a, S> {
             (unvisited, chains) = unvisited.split_at(frame.first_chain);
             let mut alphas = self.alphas[frame.first_alpha..].iter();
             for chain in chains.iter().map(|&index| &graph.chains[index]) {
-                let word = &graph.hmms.words[chain.word];
+                let word = graph.pronunciation(chain);
                 for ((block, links), &alpha) in word.links.iter().enumerate().rev().zip(&mut alphas) {
-                    let (first, slot) = (block * WIDTH, chain.slot + block * WIDTH);
+                    let slot = chain.slot + block * WIDTH;
                     let [stay, step, skip] = &links.leaving;
                     let ways = [
                         load(simd, &later[slot..]) + stay.lanes(simd),
@@ -188,7 +192,7 @@ impl<'a, S: Simd> Trellis<'a, S> {
                         links.exit.lanes(simd) + nodes[chain.target].settle(),
                     ];
                     let beta = log_sum_exp(ways);
-                    let emission = load(simd, &emitted[chain.column + first..]).at_least(IMPOSSIBLE);
+                    let emission = links.emissions(simd, &emitted[chain.first_column..]).at_least(IMPOSSIBLE);
                     (beta + emission - frame.shift).at_least(IMPOSSIBLE).store(&mut now[slot..]);
                     let log_posterior = alpha + beta - total;
                     if log_posterior.largest() < NEGLIGIBLE.ln() {
@@ -196,29 +200,30 @@ impl<'a, S: Simd> Trellis<'a, S> {
                     }
                     // Rounding can lift a log posterior above 0 when scores are huge.
                     let posterior = (-(-log_posterior).at_least(0.0)).exp();
-                    for (count, way) in taken[chain.word][block].iter_mut().zip(ways) {
+                    for (count, way) in taken[chain.pronunciation][block].iter_mut().zip(ways) {
                         *count += posterior * (way - beta).exp();
                     }
                     for (lane, &probability) in posterior.block.0.iter().enumerate().filter(|(_, p)| **p > NEGLIGIBLE) {
-                        occupations.push(Occupation { frame: t, state: chain.column + first + lane, probability });
+                        let state = chain.first_column + links.columns[lane] as usize;
+                        occupations.push(Occupation { frame: t, state, probability });
                     }
                 }
                 earlier_nodes[chain.source].add(now[chain.slot] + chain.weight);
             }
             for chain in later_chains.iter().map(|&index| &graph.chains[index]) {
-                later[chain.slot..][..graph.hmms.words[chain.word].states.len()].fill(IMPOSSIBLE);
+                later[chain.slot..][..graph.pronunciation(chain).states.len()].fill(IMPOSSIBLE);
             }
             later_chains = chains;
             std::mem::swap(&mut later, &mut now);
             std::mem::swap(&mut nodes, &mut earlier_nodes);
             earlier_nodes.fill(LogSum::EMPTY);
         }
-        let mut moves = Vec::with_capacity(graph.hmms.state_count());
-        for (word, taken) in graph.hmms.words.iter().zip(&taken) {
-            for place in 0..word.states.len() {
+        let mut moves = Vec::new();
+        for (word, taken) in graph.hmms.pronunciations.iter().zip(&taken) {
+            for (place, &state) in word.states.iter().enumerate() {
                 let count = |way: usize| f64::from(taken[place / WIDTH][way].block.0[place % WIDTH]);
                 let leaves = |k: usize| if place + k == word.states.len() { count(MOVES) } else { 0.0 };
-                moves.push(std::array::from_fn(|k| count(k) + leaves(k)));
+                moves.push((state, std::array::from_fn(|k| count(k) + leaves(k))));
             }
         }
         let log_likelihood = self.frames.iter().map(|frame| f64::from(frame.shift)).sum::<f64>() + f64::from(total);

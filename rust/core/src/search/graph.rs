@@ -1,10 +1,12 @@
 //! A weighted graph of words, expanded once into chains of HMM states.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::WordHmms;
+use super::hmm::Pronunciation;
 use crate::error::ensure_finite;
-use crate::simd::WIDTH;
+use crate::simd::{IMPOSSIBLE, WIDTH};
 use crate::{Matrix, Result, ensure};
 
 const MOST_MODELS: usize = 1 << 16;
@@ -20,16 +22,17 @@ pub struct WordArc {
     pub model: usize,
 }
 
-/// The states of one word arc.
+/// The states of one pronunciation on one arc.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chain {
     pub arc: usize,
     pub source: usize,
     pub target: usize,
     pub weight: f32,
-    pub word: usize,
-    /// The first state's column of the scores.
-    pub column: usize,
+    pub pronunciation: usize,
+    /// Where its model's scores start, and its first state's column.
+    pub first_column: usize,
+    pub entry_column: usize,
     /// The first state's place in a frame's flat table of states.
     pub slot: usize,
 }
@@ -41,11 +44,17 @@ pub struct Graph {
     pub(super) starts: Vec<(usize, f32)>,
     pub(super) finals: Vec<(usize, f32)>,
     pub(super) node_count: usize,
+    /// Each node's weight as a final one, or [`IMPOSSIBLE`].
+    pub(super) final_weights: Vec<f32>,
+    /// Sorted by source: those of node `n` are `first_chain[n]..first_chain[n + 1]`.
     pub(super) chains: Vec<Chain>,
+    pub(super) first_chain: Vec<usize>,
     /// With a spare block at each end, for the shifted loads.
     pub(super) slot_count: usize,
     /// The empty arcs, in an order that one sweep settles unless they form a cycle.
     pub(super) empty_arcs: Vec<usize>,
+    /// Each node's part of `empty_arcs`.
+    pub(super) empty_from: Vec<Range<usize>>,
     pub(super) has_empty_cycle: bool,
     model_count: usize,
 }
@@ -73,27 +82,45 @@ impl Graph {
             *node = nodes.partition_point(|other| other < node);
         }
         let (mut chains, mut slot, mut model_count) = (Vec::new(), WIDTH, 1);
-        for (arc, &WordArc { source, target, word, weight, model }) in arcs.iter().enumerate() {
+        let mut by_source: Vec<_> = arcs.iter().enumerate().collect();
+        by_source.sort_by_key(|(_, arc)| arc.source);
+        for (arc, &WordArc { source, target, word, weight, model }) in by_source {
             let Some(word) = word else { continue };
             ensure!(word < hmms.word_count(), "arcs must name words below {}, not {word}", hmms.word_count());
             ensure!(model < MOST_MODELS, "arcs must name models below {MOST_MODELS}");
-            let column = model * hmms.state_count() + hmms.words[word].states.start;
-            chains.push(Chain { arc, source, target, weight, word, column, slot });
-            slot += hmms.words[word].links.len() * WIDTH;
+            for pronunciation in hmms.words[word].clone() {
+                let first_column = model * hmms.width();
+                let entry_column = first_column + hmms.pronunciations[pronunciation].column(0);
+                chains.push(Chain { arc, source, target, weight, pronunciation, first_column, entry_column, slot });
+                slot += hmms.pronunciations[pronunciation].links.len() * WIDTH;
+            }
             model_count = model_count.max(model + 1);
         }
         let node_count = nodes.len();
         let (empty_arcs, has_empty_cycle) = order_empty_arcs(&arcs, node_count);
         let slot_count = slot + WIDTH;
+        let first_chain = (0..=node_count).map(|node| chains.partition_point(|chain| chain.source < node)).collect();
+        let mut empty_from = vec![0..0; node_count];
+        for (place, &arc) in empty_arcs.iter().enumerate() {
+            let own = &mut empty_from[arcs[arc].source];
+            *own = if own.end == 0 { place } else { own.start }..place + 1;
+        }
+        let mut final_weights = vec![IMPOSSIBLE; node_count];
+        for &(node, weight) in &finals {
+            final_weights[node] = final_weights[node].max(weight);
+        }
         let graph = Self {
             hmms,
             arcs,
             starts,
             finals,
             node_count,
+            final_weights,
             chains,
+            first_chain,
             slot_count,
             empty_arcs,
+            empty_from,
             has_empty_cycle,
             model_count,
         };
@@ -105,13 +132,45 @@ impl Graph {
         &self.hmms
     }
 
-    /// Which of `columns` columns of the scores the graph reads.
-    pub fn used_columns(&self, columns: usize) -> Vec<bool> {
-        let mut used = vec![false; columns];
-        for chain in &self.chains {
-            used.iter_mut().skip(chain.column).take(self.hmms.words[chain.word].states.len()).for_each(|u| *u = true);
+    /// The arcs, starts and finals, with the nodes numbered without gaps.
+    #[expect(clippy::type_complexity, reason = "they are the arguments of `new`")]
+    pub fn parts(&self) -> (&[WordArc], &[(usize, f32)], &[(usize, f32)]) {
+        (&self.arcs, &self.starts, &self.finals)
+    }
+
+    /// The tied states that the graph's words use, rising.
+    pub fn states(&self) -> Vec<usize> {
+        let mut used: Vec<_> = self.chains.iter().map(|chain| chain.pronunciation).collect();
+        used.sort_unstable();
+        used.dedup();
+        let mut states: Vec<_> = used.iter().flat_map(|&own| &self.hmms.pronunciations[own].states).copied().collect();
+        states.sort_unstable();
+        states.dedup();
+        states
+    }
+
+    /// The same graph for scores in which each model has a column only for each of `states`.
+    pub fn over(&self, states: &[usize]) -> Result<Self> {
+        ensure!(!states.is_empty() && states.is_sorted_by(|a, b| a < b), "states must rise, and not be empty");
+        let has_all = self.states().iter().all(|state| states.binary_search(state).is_ok());
+        ensure!(has_all, "states must include all that the graph uses");
+        let mut words: Vec<_> = self.arcs.iter().filter_map(|arc| arc.word).collect();
+        words.sort_unstable();
+        words.dedup();
+        let mut narrow = Self { hmms: Arc::new(self.hmms.over(&words, states)), ..self.clone() };
+        for chain in &mut narrow.chains {
+            let WordArc { word, model, .. } = self.arcs[chain.arc];
+            let first = |hmms: &WordHmms| word.map_or(0, |word| hmms.words[word].start);
+            chain.pronunciation = chain.pronunciation - first(&self.hmms) + first(&narrow.hmms);
+            chain.first_column = model * states.len();
+            chain.entry_column = chain.first_column + narrow.hmms.pronunciations[chain.pronunciation].column(0);
         }
-        used
+        Ok(narrow)
+    }
+
+    #[inline(always)]
+    pub(super) fn pronunciation(&self, chain: &Chain) -> &Pronunciation {
+        &self.hmms.pronunciations[chain.pronunciation]
     }
 
     pub(super) fn check_scores(&self, scores: Matrix) -> Result<()> {

@@ -1,61 +1,30 @@
-//! The best path, by token passing. Each word's states advance together in one vector.
+//! The best path, by token passing, one frame at a time.
+//!
+//! Each word's states advance together in one vector, and only the chains that are alive are visited.
 
-use super::Graph;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Graph, Path, Step};
 use crate::simd::{IMPOSSIBLE, Simd, WIDTH, is_possible, load, splat};
 use crate::{Matrix, Result, dispatch, ensure};
 
-/// One arc of a path, over the frames `start..end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
-    pub arc: usize,
-    pub start: usize,
-    pub end: usize,
-}
-
-#[derive(Clone, Debug)]
-pub struct Path {
-    pub score: f64,
-    pub steps: Vec<Step>,
-    /// Each frame's model.
-    pub models: Vec<usize>,
-    /// Each frame's state within its model.
-    pub states: Vec<usize>,
-}
-
-impl Path {
-    /// Finds the states of known steps.
-    pub(super) fn from_steps(graph: &Graph, scores: Matrix, score: f64, steps: Vec<Step>) -> Self {
-        let (mut models, mut states) = (Vec::new(), Vec::new());
-        for step in &steps {
-            let arc = graph.arcs[step.arc];
-            if let Some(word) = arc.word {
-                let first_column = arc.model * graph.hmms.state_count();
-                states.extend(graph.hmms.align(word, scores, first_column, step.start..step.end).1);
-                models.resize(step.end, arc.model);
-            }
-        }
-        Self { score, steps, models, states }
-    }
-}
-
-/// The best path that ends in a final node, if there is one. States that fall more than `beam`
+/// The best path that ends in a final node, if there is one. Words that fall more than `beam`
 /// behind the best are dropped; an infinite beam is exact.
 pub fn viterbi(graph: &Graph, scores: Matrix, beam: f32) -> Result<Option<Path>> {
-    let best = search(graph, scores, beam, false)?.best_path();
+    let best = search(graph, scores, beam, false)?.best_path(graph);
     Ok(best.map(|(score, steps)| Path::from_steps(graph, scores, score, steps)))
 }
 
-pub(super) fn search<'a>(graph: &'a Graph, scores: Matrix, beam: f32, keep_lattice: bool) -> Result<Search<'a>> {
+pub(super) fn search(graph: &Graph, scores: Matrix, beam: f32, keep_lattice: bool) -> Result<Tokens> {
     graph.check_scores(scores)?;
-    ensure!(beam > 0.0, "beam must be positive");
-    let mut search = Search::new(graph, scores.columns(), keep_lattice);
+    let mut tokens = Tokens::new(graph, beam, keep_lattice)?;
     dispatch!(|simd| {
         for row in scores.rows() {
-            search.advance(simd, row, beam);
-            search.follow_empty_arcs();
+            tokens.advance(simd, graph, row);
         }
     });
-    Ok(search)
+    Ok(tokens)
 }
 
 /// A step that some path took, with the score of the best such path up to its end.
@@ -64,7 +33,7 @@ pub(super) struct Passage {
     pub score: f64,
 }
 
-/// An arc that some path finished after `end` frames. `previous` is the arc before it.
+/// An arc that some path finished after `end` frames. `previous` is the link before it.
 #[derive(Clone, Copy)]
 struct Link {
     arc: u32,
@@ -83,66 +52,91 @@ struct Token {
 
 const NO_TOKEN: Token = Token { score: IMPOSSIBLE, link: ROOT };
 
-pub(super) struct Search<'a> {
-    graph: &'a Graph,
+/// The state of a search. Every method takes the graph that it was made for.
+#[derive(Clone)]
+pub(super) struct Tokens {
+    beam: f32,
     frame: u32,
     links: Vec<Link>,
     /// Every finished arc, the losers too, if alternatives are wanted.
     lattice: Option<Vec<(Link, f64)>>,
     nodes: Vec<Token>,
-    next_nodes: Vec<Token>,
+    live_nodes: Vec<usize>,
+    /// Nodes whose empty arcs are yet to be followed, by their place in the graph's order.
+    agenda: BinaryHeap<Reverse<(usize, usize)>>,
     state_scores: Vec<f32>,
     /// Link numbers, carried as the bits of floats so that they can be selected beside the scores.
     state_links: Vec<f32>,
-    live: Vec<bool>,
+    /// Each with its best state's score.
+    live_chains: Vec<(usize, f32)>,
+    is_live: Vec<bool>,
     /// The frame's scores, padded for the last word's vector.
-    emitted: Vec<f32>,
+    row: Vec<f32>,
     /// Scores are kept relative to the last frame's best, since `f32` would lose a long sum's detail.
     offset: f64,
     best: f32,
 }
 
-impl<'a> Search<'a> {
-    fn new(graph: &'a Graph, columns: usize, keep_lattice: bool) -> Self {
-        let mut search = Self {
-            graph,
+impl Tokens {
+    pub fn new(graph: &Graph, beam: f32, keep_lattice: bool) -> Result<Self> {
+        ensure!(beam > 0.0, "beam must be positive");
+        let mut tokens = Self {
+            beam,
             frame: 0,
             links: Vec::new(),
             lattice: keep_lattice.then(Vec::new),
             nodes: vec![NO_TOKEN; graph.node_count],
-            next_nodes: vec![NO_TOKEN; graph.node_count],
+            live_nodes: Vec::new(),
+            agenda: BinaryHeap::new(),
             state_scores: vec![IMPOSSIBLE; graph.slot_count],
             state_links: vec![0.0; graph.slot_count],
-            live: vec![false; graph.chains.len()],
-            emitted: vec![0.0; columns + WIDTH],
+            live_chains: Vec::new(),
+            is_live: vec![false; graph.chains.len()],
+            row: Vec::new(),
             offset: 0.0,
             best: IMPOSSIBLE,
         };
         for &(node, weight) in &graph.starts {
-            search.nodes[node].score = search.nodes[node].score.max(weight);
+            if !is_possible(tokens.nodes[node].score) {
+                tokens.live_nodes.push(node);
+            }
+            tokens.nodes[node].score = tokens.nodes[node].score.max(weight);
         }
-        search.follow_empty_arcs();
-        search
+        tokens.follow_empty_arcs(graph);
+        Ok(tokens)
+    }
+
+    pub fn frames(&self) -> usize {
+        self.frame as usize
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&mut self, simd: S, row: &[f32], beam: f32) {
-        let graph = self.graph;
-        self.emitted[..row.len()].copy_from_slice(row);
+    pub fn advance<S: Simd>(&mut self, simd: S, graph: &Graph, row: &[f32]) {
+        self.row.resize(row.len() + WIDTH, 0.0);
+        self.row[..row.len()].copy_from_slice(row);
         let shift = if is_possible(self.best) { self.best } else { 0.0 };
-        let cutoff = (self.best - beam).max(IMPOSSIBLE / 2.0);
         self.offset += f64::from(shift);
         self.frame += 1;
-        let mut best = splat(simd, IMPOSSIBLE);
+        self.move_within_words(simd, graph, shift);
+        self.enter_words(graph, shift);
+        self.leave_words(graph);
+        self.follow_empty_arcs(graph);
+    }
+
+    #[inline(always)]
+    fn cutoff(&self) -> f32 {
+        (self.best - self.beam).max(IMPOSSIBLE / 2.0)
+    }
+
+    #[inline(always)]
+    fn move_within_words<S: Simd>(&mut self, simd: S, graph: &Graph, shift: f32) {
+        let mut best = IMPOSSIBLE;
         // Backwards, so that a block is updated in place before the one that it reads from.
-        for (chain, live) in graph.chains.iter().zip(&mut self.live).rev() {
-            let source = self.nodes[chain.source];
-            if !*live && source.score + chain.weight < cutoff {
-                continue;
-            }
-            let word = &graph.hmms.words[chain.word];
-            let mut chain_best = splat(simd, IMPOSSIBLE);
-            for (block, links) in word.links.iter().enumerate().rev() {
+        for (index, peak) in self.live_chains.iter_mut().rev() {
+            let chain = &graph.chains[*index];
+            let (source, row) = (self.nodes[chain.source], &self.row[chain.first_column..]);
+            let mut peaks = splat(simd, IMPOSSIBLE);
+            for (block, links) in graph.pronunciation(chain).links.iter().enumerate().rev() {
                 let slot = chain.slot + block * WIDTH;
                 let mut score = links.entry.lanes(simd) + (source.score + chain.weight);
                 let mut link = splat(simd, f32::from_bits(source.link));
@@ -151,72 +145,107 @@ impl<'a> Search<'a> {
                     link = candidate.if_above(score, load(simd, &self.state_links[slot - k..]), link);
                     score = score.max(candidate);
                 }
-                score += load(simd, &self.emitted[chain.column + block * WIDTH..]) - shift;
+                score += links.emissions(simd, row) - shift;
                 score.store(&mut self.state_scores[slot..]);
                 link.store(&mut self.state_links[slot..]);
-                chain_best = chain_best.max(score);
+                peaks = peaks.max(score);
             }
-            best = best.max(chain_best);
-            *live = true;
+            *peak = peaks.largest();
+            best = if *peak > best { *peak } else { best };
         }
-        self.best = best.largest();
-        let cutoff = (self.best - beam).max(IMPOSSIBLE / 2.0);
-        self.next_nodes.fill(NO_TOKEN);
-        for (chain, live) in graph.chains.iter().zip(&mut self.live).filter(|(_, live)| **live) {
-            let word = &graph.hmms.words[chain.word];
-            let states = &mut self.state_scores[chain.slot..][..word.states.len()];
-            if beam.is_finite() && states.iter().all(|&score| score < cutoff) {
-                states.fill(IMPOSSIBLE);
-                *live = false;
-                continue;
-            }
-            for &(place, leaving) in &word.exits {
-                let (score, target) = (states[place] + leaving, &mut self.next_nodes[chain.target]);
-                let previous = self.state_links[chain.slot + place].to_bits();
-                let link = Link { arc: chain.arc as u32, end: self.frame, previous };
-                if let Some(lattice) = self.lattice.as_mut().filter(|_| score >= cutoff) {
-                    lattice.push((link, self.offset + f64::from(score)));
-                }
-                if score > target.score && score >= cutoff {
-                    // A node's earlier winner of this frame has no successor yet, so its link is reused.
-                    if target.link == ROOT {
-                        target.link = self.links.len() as u32;
-                        self.links.push(link);
-                    } else {
-                        self.links[target.link as usize] = link;
-                    }
-                    target.score = score;
-                }
-            }
-        }
-        std::mem::swap(&mut self.nodes, &mut self.next_nodes);
+        self.best = best;
     }
 
-    fn follow_empty_arcs(&mut self) {
-        // No cycle gains weight, so this settles; the bound only guards against rounding.
-        for _ in 0..self.graph.node_count {
-            let mut improved = false;
-            for &index in &self.graph.empty_arcs {
-                let arc = &self.graph.arcs[index];
-                let source = self.nodes[arc.source];
-                let score = source.score + arc.weight;
-                if is_possible(score) && score > self.nodes[arc.target].score {
-                    self.nodes[arc.target] = Token { score, link: self.links.len() as u32 };
-                    self.links.push(Link { arc: index as u32, end: self.frame, previous: source.link });
-                    improved = true;
+    /// Starts the chains that were not alive, and takes the tokens off the nodes.
+    #[inline(always)]
+    fn enter_words(&mut self, graph: &Graph, shift: f32) {
+        let mut cutoff = self.cutoff();
+        for &node in &self.live_nodes {
+            let source = std::mem::replace(&mut self.nodes[node], NO_TOKEN);
+            for index in graph.first_chain[node]..graph.first_chain[node + 1] {
+                let chain = &graph.chains[index];
+                let score = source.score + chain.weight + (self.row[chain.entry_column] - shift);
+                if score >= cutoff && !self.is_live[index] {
+                    self.state_scores[chain.slot] = score;
+                    self.state_links[chain.slot] = f32::from_bits(source.link);
+                    self.is_live[index] = true;
+                    self.live_chains.push((index, score));
+                    if score > self.best {
+                        (self.best, cutoff) = (score, cutoff.max(score - self.beam));
+                    }
                 }
             }
-            if !(improved && self.graph.has_empty_cycle) {
-                break;
+        }
+        self.live_nodes.clear();
+    }
+
+    /// Drops the chains that fell out of the beam, and puts the others' finished words on their nodes.
+    #[inline(always)]
+    fn leave_words(&mut self, graph: &Graph) {
+        let cutoff = self.cutoff();
+        self.live_chains.retain(|&(index, peak)| {
+            let chain = &graph.chains[index];
+            let pronunciation = graph.pronunciation(chain);
+            let states = &mut self.state_scores[chain.slot..][..pronunciation.states.len()];
+            if peak < cutoff {
+                states.fill(IMPOSSIBLE);
+                self.is_live[index] = false;
+                return false;
+            }
+            for &(place, leaving) in &pronunciation.exits {
+                let score = states[place] + leaving;
+                if score < cutoff {
+                    continue;
+                }
+                let previous = self.state_links[chain.slot + place].to_bits();
+                let link = Link { arc: chain.arc as u32, end: self.frame, previous };
+                if let Some(lattice) = &mut self.lattice {
+                    lattice.push((link, self.offset + f64::from(score)));
+                }
+                let target = &mut self.nodes[chain.target];
+                if target.link == ROOT {
+                    *target = Token { score, link: self.links.len() as u32 };
+                    self.links.push(link);
+                    self.live_nodes.push(chain.target);
+                } else if score > target.score {
+                    // A node's earlier winner of this frame has no successor yet, so its link is reused.
+                    (self.links[target.link as usize], target.score) = (link, score);
+                }
+            }
+            true
+        });
+    }
+
+    fn follow_empty_arcs(&mut self, graph: &Graph) {
+        let entry =
+            |node: usize| (!graph.empty_from[node].is_empty()).then(|| Reverse((graph.empty_from[node].start, node)));
+        self.agenda.extend(self.live_nodes.iter().filter_map(|&node| entry(node)));
+        // No cycle gains weight, so this settles; the bound only guards against rounding.
+        for _ in 0..(graph.empty_arcs.len() + graph.node_count).saturating_mul(graph.node_count) {
+            let Some(next @ Reverse((_, node))) = self.agenda.pop() else { break };
+            if self.agenda.peek() == Some(&next) {
+                continue;
+            }
+            let source = self.nodes[node];
+            for &index in &graph.empty_arcs[graph.empty_from[node].clone()] {
+                let arc = &graph.arcs[index];
+                let (score, target) = (source.score + arc.weight, &mut self.nodes[arc.target]);
+                if score > target.score {
+                    if !is_possible(target.score) {
+                        self.live_nodes.push(arc.target);
+                    }
+                    *target = Token { score, link: self.links.len() as u32 };
+                    self.links.push(Link { arc: index as u32, end: self.frame, previous: source.link });
+                    self.agenda.extend(entry(arc.target));
+                }
             }
         }
+        self.agenda.clear();
         if let Some(lattice) = &mut self.lattice {
-            for &index in &self.graph.empty_arcs {
-                let (arc, end) = (&self.graph.arcs[index], self.frame);
-                let source = self.nodes[arc.source];
-                if is_possible(source.score) {
-                    let link = Link { arc: index as u32, end, previous: source.link };
-                    lattice.push((link, self.offset + f64::from(source.score + arc.weight)));
+            for (&node, source) in self.live_nodes.iter().map(|node| (node, self.nodes[*node])) {
+                for &index in &graph.empty_arcs[graph.empty_from[node].clone()] {
+                    let link = Link { arc: index as u32, end: self.frame, previous: source.link };
+                    lattice.push((link, self.offset + f64::from(source.score + graph.arcs[index].weight)));
                 }
             }
         }
@@ -231,16 +260,42 @@ impl<'a> Search<'a> {
         Step { arc: link.arc as usize, start, end: link.end as usize }
     }
 
+    /// The steps that lead to `last`, from the latest back.
+    fn steps_back(&self, last: Option<Link>) -> impl Iterator<Item = Step> {
+        std::iter::successors(last, |link| self.link(link.previous)).map(|link| self.step(link))
+    }
+
     pub fn lattice(&self) -> Vec<Passage> {
         self.lattice.iter().flatten().map(|&(link, score)| Passage { step: self.step(link), score }).collect()
     }
 
-    pub fn best_path(&self) -> Option<(f64, Vec<Step>)> {
-        let endings = self.graph.finals.iter().map(|&(node, weight)| (self.nodes[node].score + weight, node));
-        let (score, node) = endings.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| is_possible(best.0))?;
-        let links = std::iter::successors(self.link(self.nodes[node].link), |link| self.link(link.previous));
-        let mut steps: Vec<_> = links.map(|link| self.step(link)).collect();
+    /// The best token on a final node, with that node's weight.
+    fn best_final(&self, graph: &Graph) -> Option<Token> {
+        let tokens = self.live_nodes.iter().map(|&node| (self.nodes[node], graph.final_weights[node]));
+        let endings = tokens.map(|(token, weight)| Token { score: token.score + weight, ..token });
+        endings.filter(|token| is_possible(token.score)).max_by(|a, b| a.score.total_cmp(&b.score))
+    }
+
+    pub fn best_path(&self, graph: &Graph) -> Option<(f64, Vec<Step>)> {
+        let token = self.best_final(graph)?;
+        let mut steps: Vec<_> = self.steps_back(self.link(token.link)).collect();
         steps.reverse();
-        Some((self.offset + f64::from(score), steps))
+        Some((self.offset + f64::from(token.score), steps))
+    }
+
+    /// How far the best path that could end here falls short of the best path of all.
+    pub fn final_cost(&self, graph: &Graph) -> f32 {
+        self.best_final(graph).map_or(f32::INFINITY, |token| self.best - token.score)
+    }
+
+    /// The steps of the best path so far, from the latest back. The latest may stop within its word.
+    pub fn leading_steps(&self, graph: &Graph) -> impl Iterator<Item = Step> {
+        let leader = self.live_chains.iter().find(|(_, peak)| *peak >= self.best).and_then(|&(index, peak)| {
+            let chain = &graph.chains[index];
+            let states = &self.state_scores[chain.slot..][..graph.pronunciation(chain).states.len()];
+            let previous = self.state_links[chain.slot + states.iter().position(|&score| score >= peak)?].to_bits();
+            Some(Link { arc: chain.arc as u32, end: self.frame, previous })
+        });
+        self.steps_back(leader)
     }
 }

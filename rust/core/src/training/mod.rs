@@ -37,18 +37,22 @@ impl Expectations {
     }
 }
 
-fn add_moves(totals: &mut [[f64; 3]], moves: &[[f64; 3]]) {
-    for (total, count) in totals.as_flattened_mut().iter_mut().zip(moves.as_flattened()) {
-        *total += count;
+fn add_moves(totals: &mut [[f64; 3]], moves: impl IntoIterator<Item = (usize, [f64; 3])>) {
+    for (state, counts) in moves {
+        totals[state].iter_mut().zip(counts).for_each(|(total, count)| *total += count);
     }
 }
 
-/// Scores only the states that `graph` uses.
+/// Scores only the states that `graph` uses, so the cost does not grow with the model.
 fn posteriors(model: &Mixtures, Example { features, graph }: Example) -> Result<Option<Posteriors>> {
-    ensure!(graph.hmms().state_count() == model.state_count(), "graphs must have the model's number of states");
-    let wanted = graph.used_columns(model.state_count());
-    let scores = score(&[model], features, ScoreOptions { wanted: Some(&wanted), ..Default::default() })?;
-    forward_backward(graph, Matrix::new("scores", &scores, model.state_count())?, BEAM)
+    ensure!(graph.hmms().width() == model.state_count(), "graphs must have the model's number of states");
+    let states = graph.states();
+    let scores = score(&[&model.select(&states)?], features, ScoreOptions::default())?;
+    let mut found = forward_backward(&graph.over(&states)?, Matrix::new("scores", &scores, states.len())?, BEAM)?;
+    for occupation in found.iter_mut().flat_map(|found| &mut found.occupations) {
+        occupation.state = states[occupation.state];
+    }
+    Ok(found)
 }
 
 pub fn baum_welch(model: &Mixtures, examples: &[Example], jobs: usize) -> Result<Expectations> {
@@ -59,7 +63,7 @@ pub fn baum_welch(model: &Mixtures, examples: &[Example], jobs: usize) -> Result
             found.log_likelihoods.push(posteriors.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_likelihood));
             if let Some(posteriors) = posteriors {
                 found.statistics.add(model, example.features, &posteriors.occupations)?;
-                add_moves(&mut found.moves, &posteriors.moves);
+                add_moves(&mut found.moves, posteriors.moves);
             }
         }
         Ok(found)
@@ -68,7 +72,7 @@ pub fn baum_welch(model: &Mixtures, examples: &[Example], jobs: usize) -> Result
     for unit in units {
         let unit = unit?;
         total.statistics.merge(&unit.statistics);
-        add_moves(&mut total.moves, &unit.moves);
+        add_moves(&mut total.moves, unit.moves.into_iter().enumerate());
         total.log_likelihoods.extend(unit.log_likelihoods);
     }
     Ok(total)

@@ -4,7 +4,10 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use pynoise_core::Matrix;
-use pynoise_core::search::{Graph, WordArc, WordHmms, alternatives, forward_backward, viterbi, word_posteriors};
+use pynoise_core::confidence::word_posteriors;
+use pynoise_core::search::{
+    EndpointRule, Graph, OnlineDecoder, WordArc, WordHmms, alternatives, forward_backward, viterbi,
+};
 
 use crate::log_sum_exp;
 
@@ -14,6 +17,9 @@ const MODELS: usize = 2;
 #[derive(Debug)]
 struct Case {
     state_counts: Vec<usize>,
+    /// The tied state at each place of each pronunciation, and each word's number of pronunciations.
+    tied: Vec<usize>,
+    variants: Vec<usize>,
     transitions: Vec<f32>,
     arcs: Vec<WordArc>,
     starts: Vec<(usize, f32)>,
@@ -39,7 +45,12 @@ impl Case {
     }
 
     fn graph(&self) -> Graph {
-        let hmms = WordHmms::new(&self.state_counts, Matrix::new("transitions", &self.transitions, 3).unwrap());
+        let hmms = WordHmms::tied(
+            &self.state_counts,
+            Matrix::new("transitions", &self.transitions, 3).unwrap(),
+            &self.tied,
+            &self.variants,
+        );
         Graph::new(Arc::new(hmms.unwrap()), self.arcs.clone(), self.starts.clone(), self.finals.clone()).unwrap()
     }
 
@@ -61,7 +72,10 @@ impl Case {
             let mut walk = Walk { score: walk.score + f64::from(arc.weight), ..walk.clone() };
             walk.arcs.push(index);
             match arc.word {
-                Some(word) => self.emit(arc, word, 0, &walk, walks),
+                Some(word) => {
+                    let first: usize = self.variants[..word].iter().sum();
+                    (first..first + self.variants[word]).for_each(|way| self.emit(arc, way, 0, &walk, walks));
+                }
                 None if visited >> arc.target & 1 == 0 => {
                     self.leave(arc.target, visited | 1 << arc.target, &walk, walks)
                 }
@@ -75,7 +89,7 @@ impl Case {
         if 2 * frames_left < self.state_counts[word] - place {
             return;
         }
-        let state = self.state_counts[..word].iter().sum::<usize>() + place;
+        let state = self.tied[self.state_counts[..word].iter().sum::<usize>() + place];
         let column = arc.model * self.states() + state;
         for k in 0..3 {
             let mut next = walk.clone();
@@ -100,6 +114,8 @@ fn cases(sizes: std::ops::Range<usize>, frames: std::ops::Range<usize>) -> impl 
         (vec(0.05f32..1.0, 3 * states), vec(arc, 1..8), ends(), ends(), vec(-9f32..0.0, frames * MODELS * states))
             .prop_map(move |(transitions, arcs, starts, finals, scores)| Case {
                 state_counts: state_counts.clone(),
+                tied: (0..states).collect(),
+                variants: vec![1; state_counts.len()],
                 transitions,
                 arcs,
                 starts,
@@ -114,8 +130,54 @@ fn small_and_long() -> impl Strategy<Value = Case> {
     prop_oneof![cases(1..4, 0..5), cases(15..20, 8..12)]
 }
 
+/// The same, with states that are shared, and a first word that may have two pronunciations.
+fn tied() -> impl Strategy<Value = Case> {
+    (small_and_long(), vec(0usize..1000, 60), any::<bool>()).prop_map(|(mut case, draws, merge)| {
+        case.tied = draws[..case.states()].iter().map(|draw| draw % case.states()).collect();
+        if merge && case.variants.len() > 1 {
+            case.variants.pop();
+            case.variants[0] = 2;
+            case.arcs.iter_mut().for_each(|arc| arc.word = arc.word.map(|word| word.saturating_sub(1)));
+        }
+        case
+    })
+}
+
 proptest! {
     #![proptest_config(crate::seeded(400))]
+
+    #[test]
+    fn tied_states_equal_brute_force(case in tied()) {
+        let (graph, walks) = (case.graph(), case.walks());
+        let best = walks.iter().map(|walk| walk.score).max_by(f64::total_cmp);
+        let path = viterbi(&graph, case.scores(), f32::INFINITY).unwrap();
+        prop_assert_eq!(path.is_some(), best.is_some());
+        let (Some(path), Some(best)) = (path, best) else { return Ok(()) };
+        prop_assert!((path.score - best).abs() < 1e-3);
+        let columns: Vec<_> = path.models.iter().zip(&path.states).map(|(m, s)| m * case.states() + s).collect();
+        let is_this = |walk: &Walk| best - walk.score < 1e-3 && walk.frames.iter().map(|frame| &frame.0).eq(&columns);
+        prop_assert!(walks.iter().any(is_this));
+
+        let states = graph.states();
+        if !states.is_empty() {
+            let narrow: Vec<_> = case.scores.chunks(case.states()).flat_map(|row| states.iter().map(|&s| row[s])).collect();
+            let narrow = Matrix::new("scores", &narrow, MODELS * states.len()).unwrap();
+            let again = viterbi(&graph.over(&states).unwrap(), narrow, f32::INFINITY).unwrap().unwrap();
+            prop_assert_eq!((again.score, again.steps, again.states), (path.score, path.steps, path.states));
+        }
+    }
+
+    #[test]
+    fn an_online_search_equals_a_whole_one(case in tied(), size in 1usize..4) {
+        let graph = case.graph();
+        let mut decoder = OnlineDecoder::new(&graph, f32::INFINITY, Vec::new()).unwrap();
+        for rows in case.scores.chunks(size * case.scores().columns()) {
+            let rows = Matrix::new("scores", rows, case.scores().columns()).unwrap();
+            prop_assert_eq!(decoder.advance(&graph, rows, &[]).unwrap(), None);
+        }
+        let whole = viterbi(&graph, case.scores(), f32::INFINITY).unwrap();
+        prop_assert_eq!(decoder.final_steps(&graph), whole.map(|path| path.steps));
+    }
 
     #[test]
     fn viterbi_equals_brute_force(case in small_and_long()) {
@@ -143,7 +205,7 @@ proptest! {
     }
 
     #[test]
-    fn forward_backward_equals_brute_force(mut case in small_and_long()) {
+    fn forward_backward_equals_brute_force(mut case in prop_oneof![small_and_long(), tied()]) {
         case.arcs.retain(|arc| arc.word.is_some() || arc.source < arc.target);
         let walks = case.walks();
         let found = forward_backward(&case.graph(), case.scores(), 100.0).unwrap();
@@ -163,7 +225,10 @@ proptest! {
             posteriors[occupation.frame * columns + occupation.state] -= f64::from(occupation.probability);
         }
         prop_assert!(posteriors.iter().all(|gap| gap.abs() < 0.005));
-        prop_assert!(moves.as_flattened().iter().zip(found.moves.as_flattened()).all(|(a, b)| (a - b).abs() < 0.02));
+        for (state, counts) in found.moves {
+            moves[state].iter_mut().zip(counts).for_each(|(expected, count)| *expected -= count);
+        }
+        prop_assert!(moves.as_flattened().iter().all(|gap| gap.abs() < 0.02));
     }
 
     #[test]
@@ -180,13 +245,35 @@ proptest! {
         let rows: Vec<_> = doubled.iter().map(Vec::as_slice).collect();
         let states: Vec<_> = (0..rows.len()).map(|t| (seed + 7 * t) % case.states()).collect();
         let total = log_sum_exp(walks.iter().map(|walk| walk.score));
-        for (t, found) in word_posteriors(graph.hmms(), Some(excluded), &rows, 0.5, &states).into_iter().enumerate() {
-            let word = graph.hmms().word_states_at(states[t]);
+        for (t, found) in word_posteriors(graph.hmms(), Some(excluded), &rows, 0.5, &states).unwrap().into_iter().enumerate() {
+            let mut words = case.state_counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count)..*end));
+let word = words.find(|word| word.contains(&states[t])).unwrap();
             let through = walks.iter().filter(|walk| word.contains(&walk.frames[t].0));
             let expected: f64 = through.map(|walk| (walk.score - total).exp()).sum();
             prop_assert!((f64::from(found) - expected).abs() < 1e-3, "{found} != {expected}");
         }
     }
+}
+
+#[test]
+fn an_utterance_ends_sooner_after_a_complete_sentence() {
+    // Word 0 is a pause, and the only sentence is 1 2. Each frame fits one word far better than the rest.
+    let hmms = WordHmms::new(&[1; 3], Matrix::new("transitions", &[0.5, 0.5, 0.0].repeat(3), 3).unwrap()).unwrap();
+    let arc = |source, target, word| WordArc { source, target, word: Some(word), weight: 0.0, model: 0 };
+    let arcs = vec![arc(0, 0, 0), arc(0, 1, 1), arc(1, 1, 0), arc(1, 2, 2), arc(2, 2, 0)];
+    let graph = Graph::new(Arc::new(hmms), arcs, vec![(0, 0.0)], vec![(2, 0.0)]).unwrap();
+    let rule = |min_pause, max_final_cost| EndpointRule { needs_word: true, min_pause, max_final_cost, min_frames: 0 };
+    let end_of = |said: &[usize]| {
+        let words = said.iter().chain(&[0; 10]);
+        let scores: Vec<_> = words.flat_map(|&word| (0..3).map(move |w| if w == word { 0.0 } else { -20.0 })).collect();
+        let mut decoder = OnlineDecoder::new(&graph, f32::INFINITY, vec![0]).unwrap();
+        let rules = [rule(2, 5.0), rule(6, f32::INFINITY)];
+        (decoder.advance(&graph, Matrix::new("scores", &scores, 3).unwrap(), &rules).unwrap(), decoder.frames())
+    };
+    assert_eq!(end_of(&[0, 1, 2]), (Some(0), 5));
+    assert_eq!(end_of(&[0, 1]), (Some(1), 8));
+    assert_eq!(end_of(&[1, 0, 0, 0, 2]), (Some(0), 7));
+    assert_eq!(end_of(&[]), (None, 10));
 }
 
 #[test]

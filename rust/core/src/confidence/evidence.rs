@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::Moment;
 use super::sound::{SOUND_MEASURES, Sound};
-use super::{Path, WordHmms, word_posteriors};
+use super::word_loop::{WholeWords, word_posteriors};
 use crate::error::ensure_finite;
-use crate::voicing::Moment;
+use crate::search::{Path, WordHmms};
 use crate::{Matrix, Result, ensure};
 
 /// Flattens the posteriors, which frames that are not independent make far too sharp.
@@ -61,7 +62,7 @@ pub fn evidence(
     context: &[f32],
 ) -> Result<Vec<f32>> {
     let Background { hmms, silence, filler } = background;
-    let states = hmms.state_count();
+    let (states, whole) = (hmms.width(), WholeWords::of(hmms)?);
     hmms.check_scores(scores, 1)?;
     ensure!(silence.max(filler.unwrap_or(0)) < hmms.word_count(), "silence and filler must be words of hmms");
     let fits = |(&model, &state): (&usize, &usize)| state < states && (model + 1) * states <= scores.columns();
@@ -72,24 +73,24 @@ pub fn evidence(
     ensure!(!sound.is_empty() && sound.columns() == 3, "sound must have at least one row, and three columns");
     ensure_finite("sound", sound.values())?;
     let own: Vec<_> = scores.rows().zip(&path.models).map(|(row, model)| &row[model * states..][..states]).collect();
-    let peak = |row: &[f32], word: usize| largest(&row[hmms.words[word].states.clone()]);
+    let peak = |row: &[f32], word: usize| largest(&row[whole.0[word].clone()]);
     let frame = |((row, &state), posterior): ((&&[f32], &usize), f32)| {
         let best = (0..hmms.word_count()).filter(|&word| Some(word) != filler).map(|word| peak(row, word));
         let best = best.fold(f32::MIN, f32::max);
         let filler = filler.map_or(best, |word| peak(row, word));
         Frame { path: row[state], best, silence: peak(row, silence), filler, posterior }
     };
-    let posteriors = word_posteriors(hmms, filler, &own, POSTERIOR_SCALE, &path.states);
+    let posteriors = word_posteriors(hmms, filler, &own, POSTERIOR_SCALE, &path.states)?;
     let frames: Vec<_> = own.iter().zip(&path.states).zip(posteriors).map(frame).collect();
 
-    let is_silent = |span: &Range<usize>| hmms.words[silence].states.contains(&path.states[span.start]);
+    let is_silent = |span: &Range<usize>| whole.0[silence].contains(&path.states[span.start]);
     let spans = path.steps.iter().map(|step| step.start..step.end).filter(|span| !span.is_empty());
     let (pauses, spans): (Vec<_>, Vec<_>) = spans.partition(is_silent);
     let moments: Vec<_> =
         sound.rows().map(|row| Moment { periodicity: row[0], steadiness: row[1], level: row[2] }).collect();
     let sound = Sound::new(&moments, frames.len(), &spans);
     let measure = |(place, span): (usize, &Range<usize>)| {
-        let size = hmms.word_states_at(path.states[span.start]).len();
+        let size = whole.states_at(path.states[span.start]).len();
         [
             &measure_fit(&frames[span.clone()], &path.states[span.clone()], size)[..],
             &sound.measure(span),

@@ -3,16 +3,34 @@
 //! Such a loop has one node, so all states lie in one row. Flattened scores also fit the linear domain.
 //! Together these make it several times as fast as the forward-backward pass over a general graph.
 
-use super::WordHmms;
-use super::hmm::MOVES;
-use crate::dispatch;
+use std::ops::Range;
+
+use crate::search::{MOVES, WordHmms};
 use crate::simd::{Simd, WIDTH, load, splat};
+use crate::{Result, dispatch, ensure};
 
 /// These floors keep every product clear of subnormal numbers, and every sum above zero.
 const LEAST_SHARE: f32 = 1e-12;
 const LEAST_LOG_EMISSION: f32 = -20.0;
 /// Zeros to each side of a row, for the shifted loads.
 const MARGIN: usize = MOVES - 1;
+
+/// The states of each word, where no word shares any.
+pub(super) struct WholeWords(pub Vec<Range<usize>>);
+
+impl WholeWords {
+    pub fn of(hmms: &WordHmms) -> Result<Self> {
+        let states = hmms.pronunciations.iter().flat_map(|word| word.states.iter().copied());
+        let are_whole = hmms.pronunciations.len() == hmms.word_count() && states.eq(0..hmms.width());
+        ensure!(are_whole, "hmms must be whole words, with no tied states");
+        Ok(Self(hmms.pronunciations.iter().map(|word| word.states[0]..word.states[0] + word.states.len()).collect()))
+    }
+
+    /// The states of the word that holds `state`.
+    pub fn states_at(&self, state: usize) -> Range<usize> {
+        self.0[self.0.partition_point(|word| word.end <= state)].clone()
+    }
+}
 
 /// Each field has a probability for each state, between margins.
 struct Loop {
@@ -30,8 +48,8 @@ pub fn word_posteriors(
     rows: &[&[f32]],
     scale: f32,
     states: &[usize],
-) -> Vec<f32> {
-    let word_loop = Loop::new(hmms, excluded);
+) -> Result<Vec<f32>> {
+    let (whole, word_loop) = (WholeWords::of(hmms)?, Loop::new(hmms, excluded));
     let width = word_loop.entry.len();
     dispatch!(|simd| {
         let (mut emitted, mut alphas) = (vec![0.0; width], vec![0.0; width * (rows.len() + 1)]);
@@ -56,21 +74,21 @@ pub fn word_posteriors(
                 entered = onward.mul_add(load(simd, &word_loop.entry[at..]), entered);
             }
             node = entered.sum();
-            posteriors[t] = alpha[MARGIN..][hmms.word_states_at(states[t])].iter().sum::<f32>() / total.sum();
+            posteriors[t] = alpha[MARGIN..][whole.states_at(states[t])].iter().sum::<f32>() / total.sum();
         }
-        posteriors
+        Ok(posteriors)
     })
 }
 
 impl Loop {
     fn new(hmms: &WordHmms, excluded: Option<usize>) -> Self {
-        let zeros = vec![0.0; hmms.state_count().next_multiple_of(WIDTH) + 2 * MARGIN];
+        let zeros = vec![0.0; hmms.width().next_multiple_of(WIDTH) + 2 * MARGIN];
         let mut this = Self { moves: std::array::from_fn(|_| zeros.clone()), entry: zeros.clone(), exit: zeros };
-        for (_, word) in hmms.words.iter().enumerate().filter(|&(number, _)| Some(number) != excluded) {
-            this.entry[MARGIN + word.states.start] = 1.0;
-            for state in word.states.clone() {
-                for (k, log_move) in hmms.log_moves[state].iter().enumerate().take(word.states.end - state + 1) {
-                    let target = if state + k < word.states.end { &mut this.moves[k] } else { &mut this.exit };
+        for (_, word) in hmms.pronunciations.iter().enumerate().filter(|&(number, _)| Some(number) != excluded) {
+            this.entry[MARGIN + word.states[0]] = 1.0;
+            for (place, (&state, log_moves)) in word.states.iter().zip(&word.log_moves).enumerate() {
+                for (k, log_move) in log_moves.iter().enumerate().take(word.states.len() - place + 1) {
+                    let target = if place + k < word.states.len() { &mut this.moves[k] } else { &mut this.exit };
                     target[MARGIN + state] = log_move.exp();
                 }
             }

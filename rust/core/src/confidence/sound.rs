@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::voicing::Moment;
+use super::Moment;
 
 pub const SOUND_MEASURES: usize = 5;
 

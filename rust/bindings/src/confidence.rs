@@ -1,0 +1,100 @@
+use pynoise_core::confidence;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::convert::{Array, Object, Result, output, table, vector};
+use crate::search::{Path, WordHmms};
+
+/// Measures how much audio at `sample_rate` Hz is like a voice.
+#[pyclass(frozen, module = "pynoise.core")]
+pub struct Voicing {
+    voicing: confidence::Voicing,
+    sample_rate: f32,
+}
+
+#[pymethods]
+impl Voicing {
+    #[new]
+    fn new(sample_rate: f32) -> Result<Self> {
+        Ok(Self { voicing: confidence::Voicing::new(sample_rate)?, sample_rate })
+    }
+
+    /// A row for each 25 ms: the periodicity at a voice's pitch, from 0 to 1; the steadiness of that pitch, from
+    /// −1 to 1; and the level in dB.
+    fn measure<'py>(&self, samples: &Object<'py>) -> Result<Array<'py, f32>> {
+        let (py, samples) = (samples.py(), vector("samples", samples)?);
+        let samples = samples.values();
+        let moments = py.detach(|| self.voicing.measure(samples))?;
+        let values = moments.iter().flat_map(|moment| [moment.periodicity, moment.steadiness, moment.level]);
+        Ok(output(py, values.collect(), &[moments.len(), 3])?)
+    }
+
+    fn __getnewargs__(&self) -> (f32,) {
+        (self.sample_rate,)
+    }
+}
+
+/// The measures behind a whole-word model's confidences: a row for each word of `path`, and one for the utterance.
+///
+/// Args:
+///     scores: (frames, each model's states in turn).
+///     path: the best path through them.
+///     hmms: all the model's words, with no tied states.
+///     silence: the number of that word.
+///     filler: the number of that word, or None.
+///     sound: what `Voicing` measures of the same utterance.
+///     context: values that end each row.
+#[pyfunction]
+#[pyo3(signature = (scores, path, hmms, silence, filler, sound, context=Vec::new()))]
+pub fn evidence<'py>(
+    scores: &Object<'py>,
+    path: &Path,
+    hmms: &WordHmms,
+    silence: usize,
+    filler: Option<usize>,
+    sound: &Object<'py>,
+    context: Vec<f32>,
+) -> Result<(Array<'py, f32>, Array<'py, f32>)> {
+    let (py, scores) = (scores.py(), table("scores", scores)?);
+    let (scores, background) = (scores.matrix()?, confidence::Background { hmms: &hmms.hmms, silence, filler });
+    let sound = table("sound", sound)?;
+    let sound = sound.matrix()?;
+    let words = py.detach(|| confidence::evidence(scores, &path.0, background, sound, &context))?;
+    let shared = confidence::UTTERANCE_MEASURES + context.len();
+    let width = confidence::WORD_MEASURES + shared;
+    let (count, utterance) = (words.len() / width, words.get(confidence::WORD_MEASURES..width).unwrap_or(&[]).to_vec());
+    Ok((output(py, words, &[count, width])?, output(py, utterance, &[count.min(1), shared])?))
+}
+
+/// A network with one hidden layer of tanh units, and a logistic output. Biases come last.
+///
+/// Args:
+///     hidden: (inputs + 1, units)
+///     output: (units + 1,)
+#[pyclass(frozen, module = "pynoise.core")]
+pub struct Classifier {
+    classifier: confidence::Classifier,
+    /// For pickling.
+    arguments: Py<PyTuple>,
+}
+
+#[pymethods]
+impl Classifier {
+    #[new]
+    fn new<'py>(hidden: &Object<'py>, output: &Object<'py>) -> Result<Self> {
+        let arguments = (hidden, output).into_pyobject(hidden.py())?.unbind();
+        let (hidden, output) = (table("hidden", hidden)?, vector("output", output)?);
+        Ok(Self { classifier: confidence::Classifier::new(hidden.matrix()?, output.values())?, arguments })
+    }
+
+    /// A probability for each of `rows` (rows, inputs).
+    fn probabilities(&self, rows: &Object) -> Result<Vec<f32>> {
+        let (py, rows) = (rows.py(), table("rows", rows)?);
+        let rows = rows.matrix()?;
+        Ok(py.detach(|| self.classifier.probabilities(rows))?)
+    }
+
+    fn __getnewargs__(&self, py: Python) -> Py<PyTuple> {
+        self.arguments.clone_ref(py)
+    }
+}

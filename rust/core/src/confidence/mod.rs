@@ -1,0 +1,12 @@
+//! Measures of whether a path's words were really said, and the networks that turn them into probabilities.
+
+mod classifier;
+mod evidence;
+mod sound;
+mod voicing;
+mod word_loop;
+
+pub use classifier::Classifier;
+pub use evidence::{Background, UTTERANCE_MEASURES, WORD_MEASURES, evidence};
+pub use voicing::{Moment, Voicing};
+pub use word_loop::word_posteriors;
