@@ -53,9 +53,7 @@ def _describe(bank: Bank, as_json: bool) -> None:
             for member in bank.models
         ]
         facts = {"sample_rate": bank.sample_rate, "front_end": bank.analysis.spec, "states": states}
-        settings = {
-            name: value for name, value in msgspec.to_builtins(bank.settings).items() if name != "judge"
-        }
+        settings = {name: value for name, value in vars(bank.settings).items() if name != "judge"}
         click.echo(msgspec.json.encode(facts | settings | abilities | {"models": members}))
         return
     lines = [

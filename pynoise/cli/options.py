@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
-import re
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pynoise.confidence.judge import Classifier
+from pynoise.confidence.classifier import Classifier
 from pynoise.core.arrays import Doubles, Floats
 
 _HIDDEN = 12
@@ -38,7 +38,4 @@ def fit_classifier(rows: Floats, labels: NDArray[np.bool_], weights: Doubles) ->
     # The standardisation is folded into the first layer.
     hidden[:-1] /= spread[:, None]
     hidden[-1] -= centre @ hidden[:-1]
-    return Classifier(
-        tuple(map(tuple, hidden.astype(float).round(5).tolist())),
-        tuple(output.astype(float).round(5).tolist()),
-    )
+    return Classifier(hidden, output)

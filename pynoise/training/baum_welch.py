@@ -122,4 +122,4 @@ def _with_moves(lexicon: Lexicon, moves: Doubles) -> Lexicon:
     """Only the chance of staying is learned."""
     stay = np.clip((moves[:, 0] + 0.6) / (moves.sum(axis=1) + 1), *_STAY_RANGE)
     skip = lexicon.transitions[:, 2]
-    return Lexicon(lexicon.words, lexicon.state_counts, np.stack([stay, 1 - stay - skip, skip], axis=1))
+    return lexicon.replace(transitions=np.stack([stay, 1 - stay - skip, skip], axis=1))

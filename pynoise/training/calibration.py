@@ -1,13 +1,13 @@
 """Teaches the judge, from decodes of held-out speech and of sounds that should give no words."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from pynoise.confidence import Judge
+from pynoise.confidence.classifier import Classifier
 from pynoise.confidence.fitting import fit_classifier
-from pynoise.confidence.judge import Classifier, Judge
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.core.arrays import Floats
 from pynoise.model import FILLER, Bank
@@ -94,7 +94,7 @@ def _judge(outcomes: Sequence[_Outcome]) -> Judge | None:
 
 def _with_odds(classifier: Classifier, factor: float) -> Classifier:
     *weights, bias = classifier.output
-    return replace(classifier, output=(*weights, round(bias + float(np.log(factor)), 5)))
+    return Classifier(classifier.hidden, [*weights, bias + np.log(factor)])
 
 
 def _other_speech(corpus: TrainingSet) -> list[Example]:

@@ -8,8 +8,7 @@ import numpy as np
 
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats
-from pynoise.model import Bank, Lexicon, Model
-from pynoise.model.storage import Settings
+from pynoise.model import Bank, Lexicon, Model, Settings
 from pynoise.training import augmentation, baum_welch, chain
 from pynoise.training.from_scratch import members
 from pynoise.training.recipe import Recipe
@@ -53,4 +52,4 @@ def estimate(plan: Plan, start: Model, corpus: TrainingSet) -> Bank:
 def _with_skips(lexicon: Lexicon, chance: float) -> Lexicon:
     stay, _, skip = lexicon.transitions.T
     skip = np.where(skip > 0, chance, 0)
-    return Lexicon(lexicon.words, lexicon.state_counts, np.stack([stay, 1 - stay - skip, skip], axis=1))
+    return lexicon.replace(transitions=np.stack([stay, 1 - stay - skip, skip], axis=1))
