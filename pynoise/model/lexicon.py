@@ -123,7 +123,7 @@ class Lexicon:
         return [*self._own_chains(word), *added]
 
     def require(self, words: Iterable[str]) -> None:
-        """Raise a `GrammarError` that lists all of `words` that are unknown, each with its nearest entries."""
+        """Raise a `GrammarError` that lists all unknown `words`, each with its nearest entries."""
         if not (missing := sorted({str(word) for word in words if not self.knows(word)})):
             return
         from rapidfuzz import process

@@ -115,7 +115,7 @@ def decode_models(path: str) -> tuple[tuple[Model, ...], Settings]:
 
 
 def checksum(header: str, tensors: Tensors) -> NDArray[np.uint32]:
-    """The CRC-32 of the header, and then of each tensor's name, type, shape and bytes, in the order of the names."""
+    """The CRC-32 of the header, and then of each tensor's name, type, shape and bytes, by name."""
     crc = zlib.crc32(header.encode())
     for name, tensor in sorted(tensors.items()):
         crc = zlib.crc32(f"{name} {tensor.dtype.str} {list(tensor.shape)}".encode(), crc)

@@ -11,47 +11,9 @@ from speech import FRAME, RATE, Speech
 import pynoise
 from pynoise import SILENCE, Arc, Floats, Network, Utterance, core
 
-PHONES = [
-    "aa",
-    "ae",
-    "ah",
-    "ao",
-    "aw",
-    "ay",
-    "b",
-    "ch",
-    "d",
-    "dh",
-    "eh",
-    "er",
-    "ey",
-    "f",
-    "g",
-    "hh",
-    "ih",
-    "iy",
-    "jh",
-    "k",
-    "l",
-    "m",
-    "n",
-    "ng",
-    "ow",
-    "oy",
-    "p",
-    "r",
-    "s",
-    "sh",
-    "t",
-    "th",
-    "uh",
-    "uw",
-    "v",
-    "w",
-    "y",
-    "z",
-    "zh",
-]
+_VOWELS = "aa ae ah ao aw ay eh er ey ih iy ow oy uh uw"
+_CONSONANTS = "b ch d dh f g hh jh k l m n ng p r s sh t th v w y z zh"
+PHONES = sorted(f"{_VOWELS} {_CONSONANTS}".split())
 PAUSE = len(PHONES)
 """The number of silence among the phones."""
 UNKNOWN = -1

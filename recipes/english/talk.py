@@ -1,4 +1,4 @@
-"""Clean training examples: stretches of speech, lone words and strings of digits, with each frame's labels."""
+"""Clean training examples: stretches of speech, lone words and strings of digits, with their labels."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -54,9 +54,9 @@ class Trainer:
             self.step += 1
             if self.step % _SAVE_EVERY == 0 or self.step == until:
                 self._save()
-                middle, end = total / _SAVE_EVERY
+                (middle, end), seconds = total / _SAVE_EVERY, time.monotonic() - began
                 print(
-                    f"step {self.step}: loss {end:.3f}, {middle:.3f} in the middle; {time.monotonic() - began:.0f} s",
+                    f"step {self.step}: loss {end:.3f}, {middle:.3f} in the middle; {seconds:.0f} s",
                     flush=True,
                 )
                 began, total = time.monotonic(), torch.zeros(2)

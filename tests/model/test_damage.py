@@ -18,6 +18,7 @@ from synthetic import RATE, say
 
 import pynoise
 from pynoise import core
+from pynoise.model.storage import checksum
 
 SPEECH = say(["up", "down"], np.random.default_rng(0))[0]
 NUMBERS = [0, -1, 1, 2, 1000, 2**24 - 1, 2**31, 2**62, 2**63 - 1, 2**64 - 1, 2**70]
@@ -113,7 +114,9 @@ def parts_of(data):
 
 def joined(header, tensors):
     tensors = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
-    return safetensors.numpy.save(tensors, {"pynoise": json.dumps(header)})
+    tensors.pop("checksum", None)  # a true one lets the damage through to the checks behind it
+    text = json.dumps(header)
+    return safetensors.numpy.save(tensors | {"checksum": checksum(text, tensors)}, {"pynoise": text})
 
 
 def places_in(tree, place=()):
