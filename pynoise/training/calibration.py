@@ -45,11 +45,11 @@ def calibrate(
     corpus: TrainingSet,
     recipe: Recipe,
     noises: Sequence[Floats],
-    estimate: Callable[[TrainingSet], Bank],
+    estimate: Callable[[Recipe, TrainingSet], Bank],
 ) -> Judge | None:
     """A judge for the `bank` that `corpus` trained. `estimate` trains such a bank on a part of the corpus."""
     own, penalty = Trial.of(bank, corpus), bank.settings.word_penalty
-    folds = [*(trials.held_out(corpus, estimate) if recipe.rejection else ())] or [own]
+    folds = [*(trials.held_out(corpus, recipe, estimate) if recipe.rejection else ())] or [own]
     frames = own.affordable_frames(recipe.calibration_speech, recipe) // len(folds) + 1
     outcomes = []
     for number, fold in enumerate(folds):

@@ -84,8 +84,8 @@ def train(
     with threadpool_limits(1, "blas"):
         data = TrainingSet.load(utterances, analysis, job_count(jobs), progress, member_of)
         start, data = from_scratch.first_word_models(data, states, recipe)
-        estimate = partial(from_scratch.estimate, from_scratch.Plan(recipe, sizes, chain, noises), start)
-        bank = estimate(data)
+        estimate = partial(from_scratch.estimate, from_scratch.Plan(sizes, chain, noises), start)
+        bank = estimate(recipe, data)
         if sizes:
             checks.report_starved(bank.models, sizes)
         bank = bank.with_settings(word_penalty=choose_word_penalty(bank, data, recipe, noises))

@@ -80,15 +80,18 @@ class Trial(NamedTuple):
         )
 
 
-def held_out(corpus: TrainingSet, estimate: Callable[[TrainingSet], Bank]) -> Iterator[Trial]:
+def held_out(
+    corpus: TrainingSet, recipe: Recipe, estimate: Callable[[Recipe, TrainingSet], Bank]
+) -> Iterator[Trial]:
     """Models are too sure of the speech that trained them, so each half is tried on a model of the other."""
+    lighter = replace(recipe, speeds=(1.0,), noisy_copies=replace(recipe.noisy_copies, times=1))
     for fold in range(_FOLDS):
         kept, unseen = corpus.split(fold, _FOLDS)
         kept = kept.thinned(_MOST_FOLD_FRAMES)
         unlearned = unseen.words - kept.words - {FILLER}
         unseen = unseen.with_examples(example for example in unseen if unlearned.isdisjoint(example.words))
         if unseen.words - {FILLER} and {e.member for e in kept} == {e.member for e in corpus}:
-            yield Trial.of(estimate(kept), kept)._replace(corpus=unseen)
+            yield Trial.of(estimate(lighter, kept), kept)._replace(corpus=unseen)
 
 
 def with_changes_of_noise(corpus: TrainingSet, noises: Sequence[Floats], seed: int) -> TrainingSet:

@@ -40,7 +40,7 @@ def train(corpus):
     data = pynoise.TrainingSet.load(pynoise.read_corpus(corpus)[:15], pynoise.Analysis("mfcc", RATE))
     start, data = from_scratch.first_word_models(data, 5, PLAIN)
     return lambda recipe, *chain: from_scratch.estimate(
-        from_scratch.Plan(recipe, [1], chain, []), start, data
+        from_scratch.Plan([1], chain, []), start, recipe, data
     ).models[0]
 
 

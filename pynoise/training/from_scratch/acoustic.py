@@ -16,9 +16,8 @@ from pynoise.training.recipe import Recipe
 
 @dataclass(frozen=True)
 class Plan:
-    """The recipe, and what the caller of `train` asked for."""
+    """What the caller of `train` asked for."""
 
-    recipe: Recipe
     sizes: Sequence[int]
     """Gaussians a state, rising; empty to suit the data."""
     compensation: tuple[str, ...]
@@ -26,15 +25,14 @@ class Plan:
     """The caller's recordings of noise."""
 
 
-def estimate(plan: Plan, start: Model, corpus: TrainingSet) -> Bank:
+def estimate(plan: Plan, start: Model, recipe: Recipe, corpus: TrainingSet) -> Bank:
     """Grow the model `start` on `corpus`, and train it through the chain of compensations."""
-    recipe = plan.recipe
     taught = augmentation.with_filler_examples(corpus, recipe.filler)
     heard = augmentation.at_speeds(taught, recipe.speeds)
     if any(example.member for example in corpus):
         models = members.train_members(baum_welch.converge(start, heard, 2).model, heard, plan.sizes)
     else:
-        # Noise comes later, and a compensation that adds it needs a model as clean as the corpus allows.
+        # Noise comes later, and noise-adaptive training needs a start as clean as the corpus allows.
         source = augmentation.cleanest(heard) if recipe.in_noise else heard
         grown, models = baum_welch.converge(start, source, 2), []
         for size in plan.sizes or [recipe.gaussians]:
