@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self, TypeAlias, final
 
 import numpy as np
@@ -11,6 +11,8 @@ _Indices: TypeAlias = NDArray[np.int64]
 __all__ = [
     "Cepstra",
     "Classifier",
+    "Encoder",
+    "EncoderStream",
     "Environment",
     "FilterBank",
     "Graph",
@@ -60,6 +62,21 @@ def clean(samples: ArrayLike, shortest: int) -> tuple[_Floats, list[tuple[int, i
 def levels(samples: ArrayLike, block: int) -> tuple[float, float]: ...
 def quiet_frames(features: ArrayLike, loudness: ArrayLike, share: float) -> _Indices: ...
 def quiet_moments(features: ArrayLike, loudness: ArrayLike, share: float) -> tuple[_Floats, _Floats]: ...
+
+@final
+class Encoder:
+    def __new__(cls, arrays: Mapping[str, ArrayLike]) -> Self: ...
+    @property
+    def dimension(self) -> int: ...
+    @property
+    def history(self) -> int: ...
+    def extract(self, samples: ArrayLike, sample_rate: int) -> _Floats: ...
+    def stream(self, sample_rate: int) -> EncoderStream: ...
+
+@final
+class EncoderStream:
+    def feed(self, samples: ArrayLike) -> _Floats: ...
+    def finish(self) -> _Floats: ...
 
 @final
 class Mixtures:

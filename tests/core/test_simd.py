@@ -13,6 +13,7 @@ NUMERICAL = [
     Path(__file__).parents[1] / f"{name}.py"
     for name in (
         "core/test_core",
+        "core/test_encoder",
         "core/test_features",
         "core/test_voicing",
         "plugins/test_pmc",

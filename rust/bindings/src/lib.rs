@@ -4,6 +4,7 @@
 mod compensation;
 mod confidence;
 mod convert;
+mod encoder;
 mod features;
 mod gmm;
 mod search;
@@ -20,6 +21,8 @@ mod _core {
     use crate::compensation::{Cepstra, Environment, Vts, pmc};
     #[pymodule_export]
     use crate::confidence::{Classifier, Voicing, evidence};
+    #[pymodule_export]
+    use crate::encoder::{Encoder, EncoderStream};
     #[pymodule_export]
     use crate::features::{FilterBank, clean, levels, quiet_frames, quiet_moments};
     #[pymodule_export]

@@ -5,6 +5,7 @@
 
 pub mod compensation;
 pub mod confidence;
+pub mod encoder;
 pub mod error;
 pub mod features;
 pub mod gmm;

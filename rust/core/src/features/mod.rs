@@ -1,16 +1,14 @@
 //! Log mel powers, an optional linear map of them (the DCT, for cepstra), and deltas.
 
-use std::sync::Arc;
+mod fft;
+mod mel;
 
-use realfft::{RealFftPlanner, RealToComplex};
+pub(crate) use mel::MelPowers;
 
 use crate::error::ensure_finite;
-use crate::signal::sum;
-use crate::simd::{Simd, WIDTH, splat, transform, zeros};
+use crate::simd::{Block, Simd, WIDTH, transform, zeros};
 use crate::{Matrix, Result, dispatch, ensure};
 
-/// Keeps digital silence finite. It lies far below the rounding noise of 16-bit audio.
-const MEL_FLOOR: f32 = 1e-14;
 const LONGEST_WINDOW: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
@@ -33,24 +31,16 @@ pub struct Settings {
     pub delta_reach: usize,
 }
 
-/// One triangular filter: its weights from `first_bin` on.
-struct Band {
-    first_bin: usize,
-    weights: Vec<f32>,
-}
-
 pub struct FilterBank {
     settings: Settings,
-    window: Vec<f32>,
-    fft: Arc<dyn RealToComplex<f32>>,
-    bands: Vec<Band>,
+    mel: MelPowers,
     /// Row-major, with a column for each band.
     projection: Option<Vec<f32>>,
 }
 
 impl FilterBank {
     pub fn new(settings: Settings, projection: Option<Matrix>) -> Result<Self> {
-        let Settings { sample_rate, window, hann, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach } =
+        let Settings { sample_rate, window, step, preemphasis, bands, low_hz, high_hz, deltas, delta_reach, .. } =
             settings;
         ensure!((2..=LONGEST_WINDOW).contains(&window), "window must be from 2 to {LONGEST_WINDOW} samples");
         ensure!((1..=LONGEST_WINDOW).contains(&step), "step must be from 1 to {LONGEST_WINDOW} samples");
@@ -67,32 +57,13 @@ impl FilterBank {
             ensure!(projection.columns() == bands && !projection.is_empty(), "projection must have {bands} columns");
             ensure_finite("projection", projection.values())?;
         }
-        let size = window.next_power_of_two();
-        let mel = |hz: f64| (hz / 700.0).ln_1p();
-        let spacing = (mel(high_hz) - mel(low_hz)) / (bands + 1) as f64;
-        let triangle = |band: usize| {
-            let centre = mel(low_hz) + spacing * (band + 1) as f64;
-            let weight = |bin: usize| 1.0 - (mel(bin as f64 * sample_rate / size as f64) - centre).abs() / spacing;
-            let first_bin = (0..size / 2).find(|&bin| weight(bin) > 1e-9)?;
-            let weights = (first_bin..size / 2).map(weight).take_while(|&w| w > 0.0).map(|w| w as f32).collect();
-            Some(Band { first_bin, weights })
-        };
-        let triangles: Vec<_> = (0..bands).filter_map(triangle).collect();
-        ensure!(triangles.len() == bands, "bands must be fewer: some of the {bands} fall between the window's bins");
-        let pedestal = if hann { 0.5 } else { 0.54 };
-        let taper =
-            |n: usize| pedestal - (1.0 - pedestal) * (std::f64::consts::TAU * n as f64 / (window - 1) as f64).cos();
-        Ok(Self {
-            settings,
-            window: (0..window).map(|n| taper(n) as f32).collect(),
-            fft: RealFftPlanner::new().plan_fft_forward(size),
-            bands: triangles,
-            projection: projection.map(|matrix| matrix.values().to_vec()),
-        })
+        let mel = MelPowers::new(settings);
+        ensure!(!mel.has_empty_band(), "bands must be fewer: some of the {bands} fall between the window's bins");
+        Ok(Self { settings, mel, projection: projection.map(|matrix| matrix.values().to_vec()) })
     }
 
     fn static_dimension(&self) -> usize {
-        self.projection.as_ref().map_or(self.bands.len(), |matrix| matrix.len() / self.bands.len())
+        self.projection.as_ref().map_or(self.settings.bands, |matrix| matrix.len() / self.settings.bands)
     }
 
     pub fn settings(&self) -> Settings {
@@ -110,8 +81,7 @@ impl FilterBank {
     /// A row for each whole window in `samples`.
     pub fn extract(&self, samples: &[f32]) -> Result<Vec<f32>> {
         ensure_finite("samples", samples)?;
-        let frames = samples.len().checked_sub(self.settings.window).map_or(0, |rest| rest / self.settings.step + 1);
-        let mut features = vec![0.0; frames * self.dimension()];
+        let mut features = vec![0.0; self.mel.frames(samples.len()) * self.dimension()];
         dispatch!(|simd| {
             self.write_statics(simd, samples, &mut features);
             self.write_deltas(&mut features);
@@ -119,29 +89,16 @@ impl FilterBank {
         Ok(features)
     }
 
-    /// Everything after the FFT works on sixteen frames at once.
+    /// Sixteen frames at once, one in each lane.
     #[inline(always)]
     fn write_statics<S: Simd>(&self, simd: S, samples: &[f32], features: &mut [f32]) {
-        let mut frames = samples.windows(self.settings.window).step_by(self.settings.step);
-        let (mut input, mut spectrum) = (self.fft.make_input_vec(), self.fft.make_output_vec());
-        let mut scratch = self.fft.make_scratch_vec();
-        let mut powers = zeros(simd, spectrum.len());
-        let mut log_mel = zeros(simd, self.bands.len());
+        let (mut scratch, mut powers) = (self.mel.scratch(), vec![Block::default(); self.settings.bands]);
+        let mut log_mel = zeros(simd, self.settings.bands);
         let mut projected = zeros(simd, self.static_dimension());
-        for rows in features.chunks_mut(WIDTH * self.dimension()) {
-            for (lane, frame) in frames.by_ref().take(WIDTH).enumerate() {
-                self.shape(frame, &mut input);
-                self.fft.process_with_scratch(&mut input, &mut spectrum, &mut scratch).expect("the plan made these");
-                for (power, bin) in powers.iter_mut().zip(&spectrum) {
-                    power.block.0[lane] = bin.norm_sqr();
-                }
-            }
-            for (log_mel, band) in log_mel.iter_mut().zip(&self.bands) {
-                let mut total = splat(simd, 0.0);
-                for (power, &weight) in powers[band.first_bin..].iter().zip(&band.weights) {
-                    total = power.mul_add(splat(simd, weight), total);
-                }
-                *log_mel = total.at_least(MEL_FLOOR).ln();
+        for (index, rows) in features.chunks_mut(WIDTH * self.dimension()).enumerate() {
+            self.mel.write(simd, &samples[index * WIDTH * self.settings.step..], &mut scratch, &mut powers);
+            for (log_mel, power) in log_mel.iter_mut().zip(&powers) {
+                *log_mel = power.lanes(simd).ln();
             }
             match &self.projection {
                 Some(matrix) => transform(simd, matrix, &log_mel, &mut projected),
@@ -153,20 +110,6 @@ impl FilterBank {
                 }
             }
         }
-    }
-
-    /// Pre-emphasises within the frame, applies the window and pads with zeros.
-    #[inline(always)]
-    fn shape(&self, frame: &[f32], input: &mut [f32]) {
-        let factor = self.settings.preemphasis;
-        let offset = if self.settings.hann { sum(frame, |x| x) / frame.len() as f32 * (1.0 - factor) } else { 0.0 };
-        input[0] = (frame[0] * (1.0 - factor) - offset) * self.window[0];
-        for (((target, now), before), weight) in
-            input[1..].iter_mut().zip(&frame[1..]).zip(frame).zip(&self.window[1..])
-        {
-            *target = (now - factor * before - offset) * weight;
-        }
-        input[frame.len()..].fill(0.0);
     }
 
     /// Each order is the regression slope of the one before; edge frames repeat.
