@@ -16,7 +16,7 @@ from pynoise.plugin_system import hooks, specs
 from pynoise.plugin_system.hooks import HOOKS, Kind
 
 _METHODS: dict[Kind, tuple[str, ...]] = {
-    "front end": ("extract",),
+    "front end": ("extract", "with_arrays"),
     "compensation": ("compensate", "prepare"),
     "topology": ("connect",),
 }

@@ -222,9 +222,7 @@ def test_inconsistent_arrays_are_refused(changes, message):
         core.Encoder(SMALL | changes)
 
 
-def test_weights_that_overflow_are_refused():
-    huge = {
-        name: np.full_like(array, 1e9) for name, array in SMALL.items() if name.endswith(("scale", "taps"))
-    }
+def test_weights_that_give_huge_features_are_refused():
+    huge = {"output.scale": np.full(18, 1e9)}
     with pytest.raises(ValueError, match="encoder's arrays give must be finite"):
         core.Encoder(SMALL | huge).extract(sound(8000), 16000)
