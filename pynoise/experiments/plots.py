@@ -122,7 +122,7 @@ def _accuracy_panel(axes: "Axes", evaluation: Evaluation, noise: str | None) -> 
         bounds = 100 - np.reshape([result.wer_interval or (result.wer,) * 2 for result in results], (-1, 2))
         axes.fill_between(snrs, bounds[:, 0], bounds[:, 1], color=style["color"], alpha=0.08, linewidth=0)
         if clean:
-            link = style | {"ls": ":", "lw": 1}
+            link: dict[str, Any] = style | {"ls": ":", "lw": 1}
             axes.plot([*snrs[-1:], clean_place], [*accuracies[-1:], clean[label].accuracy], **link)
     ticks = {snr: f"{snr:g}" for snr in snrs[:: max(1, math.ceil(len(snrs) / _MAX_TICKS))]}
     ticks |= {clean_place: CLEAN_SPEECH.name} if clean else {}
