@@ -20,7 +20,7 @@ _CONFUSIONS_SHOWN = 10
 def command(reference: str, hypotheses: str, same: dict[str, str], as_json: bool) -> None:
     """Measure the word error rate of decoded text.
 
-    REFERENCE is a corpus, or a table with the columns id and text. HYPOTHESES is the TSV or JSON Lines
+    REFERENCE is a corpus, or a table with the columns id and text. HYPOTHESES is the table or JSON
     output of `pynoise decode`.
     """
     said, heard = read_transcripts(reference), read_transcripts(hypotheses)

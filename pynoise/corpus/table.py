@@ -63,6 +63,9 @@ class Table:
         """None for JSON Lines, where each row has its own."""
         self.delimiter = ""
         self.header_line = 0
+        if re.match(r"\[\r?\n\{.*\},?\r?\n", self._text):
+            # An array with an object on each line, as pynoise writes JSON, is JSON Lines but for punctuation.
+            self._text = re.sub(r"(?m)(?:^[\[\]]|,)\r?$", "", self._text)
         if re.match(r"\s*\[\s*\{|\s*\{\s*\n\s*\"", self._text):
             raise CorpusError(f"{path}: this is JSON, not JSON Lines; write one object on each line")
         if not re.match(r"(?:\s|#[^\n]*\n|//[^\n]*\n)*+(?:\{|\Z)", self._text):

@@ -113,7 +113,7 @@ def test_a_suffix_is_honoured_or_refused(here):
         invoke(f"decode m.tsv -m d.model -o {name}")
     assert (here / "x.csv").read_text("utf-8").startswith("id,text,")
     assert [row["id"] for row in json.loads((here / "x.JSON").read_bytes())] == ["a"]
-    for name in ["x.csv", "x.hyp"]:
+    for name in ["x.csv", "x.JSON", "x.hyp"]:
         assert "WER 0.00%" in invoke(f"score m.tsv {name}").stdout
     for command in ["decode m.tsv -o x.xlsx", "decode m.tsv -o x.TextGrid", "align m.tsv -o x.tsv"]:
         assert "cannot be written as" in invoke(command, status=2).stderr
