@@ -92,6 +92,11 @@ class Talk:
             now += max(1, count) + int(rng.exponential(usual_pause))
         return samples, labels
 
+    def shares_of_halves(self) -> NDArray[np.float64]:
+        """How much of the corpora each half of a phone, and silence, takes up."""
+        halves = np.concatenate([labels[:, 0] for labels in self._labels])
+        return np.bincount(halves[halves >= 0]) / (halves >= 0).sum()
+
     @staticmethod
     def silence(frames: int) -> tuple[Floats, Labels]:
         return np.zeros(frames * FRAME, np.float32), np.tile(np.array(_PAUSE_LABEL, np.int8), (frames, 1))
