@@ -36,6 +36,8 @@ __all__ = [
     "score_uncertain",
     "simd_paths",
     "statistics",
+    "word_feature_names",
+    "word_features",
 ]
 
 @final
@@ -269,6 +271,16 @@ def evidence(
     sound: ArrayLike,
     context: Sequence[float] = ...,
 ) -> tuple[_Floats, _Floats]: ...
+
+def word_feature_names() -> list[str]: ...
+def word_features(
+    scores: ArrayLike,
+    columns: ArrayLike,
+    paths: tuple[Path, Path],
+    background: tuple[Sequence[int], Sequence[int]],
+    sentences: Sequence[Sequence[tuple[int, int]]],
+    pause: int,
+) -> _Floats: ...
 
 @final
 class Classifier:

@@ -2,7 +2,7 @@ use pynoise_core::confidence;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::convert::{Array, Object, Result, output, table, vector};
+use crate::convert::{Array, Object, Result, indices, output, table, vector};
 use crate::search::{Path, WordHmms};
 
 /// Measures how much audio at `sample_rate` Hz is like a voice.
@@ -64,6 +64,49 @@ pub fn evidence<'py>(
     let width = confidence::WORD_MEASURES + shared;
     let (count, utterance) = (words.len() / width, words.get(confidence::WORD_MEASURES..width).unwrap_or(&[]).to_vec());
     Ok((output(py, words, &[count, width])?, output(py, utterance, &[count.min(1), shared])?))
+}
+
+/// The names of the columns of `word_features`.
+#[pyfunction]
+pub fn word_feature_names() -> Vec<&'static str> {
+    confidence::WORD_FEATURES.to_vec()
+}
+
+/// How each word holds up against the background and against the vocabulary, (words, features).
+///
+/// Args:
+///     scores: (frames, each model's `columns` in turn).
+///     columns: the states that were scored, rising.
+///     paths: the best path under the grammar, and the best through any words of the vocabulary.
+///     background: the states of silence, and those of the filler.
+///     sentences: for each sentence, each word's first frame and the frame after its last.
+///     pause: the frames without speech that part a sentence from other speech.
+///
+/// Raises:
+///     ValueError: if the arguments do not belong together.
+#[pyfunction]
+pub fn word_features<'py>(
+    scores: &Object<'py>,
+    columns: &Object<'py>,
+    paths: (Bound<'py, Path>, Bound<'py, Path>),
+    background: (Vec<usize>, Vec<usize>),
+    sentences: Vec<Vec<(usize, usize)>>,
+    pause: usize,
+) -> Result<Array<'py, f32>> {
+    let (py, scores, columns) = (scores.py(), table("scores", scores)?, indices("columns", columns)?);
+    let (scores, paths) = (scores.matrix()?, [&paths.0.get().0, &paths.1.get().0]);
+    let rows = py.detach(|| -> pynoise_core::Result<_> {
+        let (frames, mut rows) =
+            (confidence::frames_of(scores, &columns, paths, [&background.0, &background.1])?, Vec::new());
+        for words in sentences {
+            let words: Vec<_> = words.into_iter().map(|(start, end)| start..end).collect();
+            rows.extend(confidence::word_features(&frames, &words, pause)?);
+        }
+        Ok(rows)
+    })?;
+    let width = confidence::WORD_FEATURES.len();
+    let shape = [rows.len() / width, width];
+    Ok(output(py, rows, &shape)?)
 }
 
 /// A network with one hidden layer of tanh units, and a logistic output. Biases come last.
