@@ -1,4 +1,4 @@
-"""Remake table 2, figures 2 to 4 and section 3.3 of Matsumoto and Ubukata's paper on variance expansion in PMC.
+"""Remake the experiments of Matsumoto and Ubukata's paper on variance expansion in PMC.
 
 Prints Markdown and draws the figures. Each noise is one recording, or one to model and one to test with.
 As in the paper's table 2, a factor scales the standard deviation. Its best value is chosen on held-out
