@@ -1,4 +1,19 @@
-"""A small-vocabulary speech recogniser that keeps working in noise."""
+"""A recogniser of commands and digits that keeps working in noise.
+
+```python
+import pynoise
+
+result = pynoise.Recognizer().recognize(pynoise.SAMPLE)
+for word in result.words:
+    print(word.text, word.start, word.end, word.confidence)
+```
+
+Start from `Recognizer` to recognise, `train` to make a model, and `Scene` to write a compensation.
+
+The package is typed. Times are seconds, rates are Hz, and levels are dB of full scale. Scores and weights are
+natural logs, and higher is better. Models and scenes cannot change: each `with_` method returns a new one.
+Every refusal is a `PynoiseError`, except that a number out of its range is a plain `ValueError`.
+"""
 
 from pynoise import core
 from pynoise.audio import read_audio

@@ -15,7 +15,7 @@ class PynoiseError(Exception):
 
 
 class AudioError(PynoiseError, ValueError):
-    """Audio that cannot be read or decoded."""
+    """Audio that cannot be read or decoded, or whose rate is too low for the model."""
 
 
 class CorpusError(PynoiseError, ValueError):
@@ -23,12 +23,12 @@ class CorpusError(PynoiseError, ValueError):
 
 
 class ModelError(PynoiseError, ValueError):
-    """A model that is damaged, foreign or too new."""
+    """A model that is missing, damaged, foreign or too new, or that needs a missing plugin."""
 
 
 class GrammarError(PynoiseError, ValueError):
-    """A grammar or network that cannot be compiled."""
+    """A grammar or network that cannot be compiled, or words that the model lacks."""
 
 
 class PluginError(PynoiseError, ValueError):
-    """A plugin that is missing, misconfigured or breaks its contract."""
+    """A plugin that is missing, is misconfigured, fails or breaks its contract."""

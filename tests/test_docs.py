@@ -7,6 +7,7 @@ under `bash -e`, and a fence marked `no-run` is skipped. The folder holds a toy 
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -19,9 +20,6 @@ import pytest
 import soundfile
 from markdown_it import MarkdownIt
 from synthetic import GLIDES, RATE, say, write_corpus
-
-import pynoise
-from pynoise import testing
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -146,7 +144,15 @@ def test_relative_links_resolve(page):
     assert [link.geturl() for link in links if not link.scheme and not resolves(page, link)] == []
 
 
-def test_the_reference_has_every_public_name():
-    code = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
-    public = {*pynoise.__all__, *pynoise.core.__all__, *testing.__all__}
-    assert public - set(re.findall(r"\w+", code)) == set()
+@pytest.fixture(scope="module")
+def reference():
+    return runpy.run_path(str(ROOT / "scripts" / "api_reference.py"))
+
+
+def test_the_reference_is_up_to_date(reference):
+    written = reference["PAGE"].read_text(encoding="utf-8")
+    assert written == reference["page"](), "run: python scripts/api_reference.py"
+
+
+def test_every_public_name_has_a_docstring(reference):
+    assert reference["undocumented"]() == []

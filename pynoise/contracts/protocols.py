@@ -28,22 +28,50 @@ class Decode(Protocol):
 
 
 class Compensation(Protocol):
+    """A plugin that decides which features meet which models. Compensations can be chained."""
+
     def compensate(self, scene: Scene, decode: Decode, /) -> Scene:
-        """The scene that the next step, or the search, should see."""
+        """The scene that the next step, or the search, should see.
+
+        Args:
+            scene: one utterance, which may be only a few frames long.
+            decode: the search, for a method that needs a first pass.
+        """
 
 
 @runtime_checkable
 class Preparable(Protocol):
+    """A compensation with work to do once for each recogniser, in each process."""
+
     def prepare(self, models: Sequence[Model], noise: Noise | None, /) -> Compensation:
-        """Do per-recogniser work once. `noise` is the caller's recording, if there is one."""
+        """The compensation to use from now on, which need not pickle.
+
+        Args:
+            models: the bank's members. An earlier step of the chain may hand on others.
+            noise: the caller's recording, if there is one.
+        """
 
 
 @runtime_checkable
 class Trainable(Protocol):
+    """A compensation that learns something in training."""
+
     def fit(self, bank: Bank, corpus: TrainingSet, /) -> Bank:
-        """Take part in training, after Baum-Welch."""
+        """The bank with what was learned, kept by `Model.with_learned`. It is called after Baum-Welch.
+
+        Args:
+            bank: the models so far.
+            corpus: the training data, as the earlier steps of the chain hand it on.
+        """
 
 
 class Topology(Protocol):
+    """A plugin that decides when a path may change model."""
+
     def connect(self, grammar: Network, conditions: Sequence[Condition], /) -> Network:
-        """A network whose arcs name the models, which are numbered as in `conditions`."""
+        """A network with the sentences, pauses and tags of `grammar`, whose arcs name the models.
+
+        Args:
+            grammar: with its pauses and word penalty, and every arc on model 0.
+            conditions: those of the models, in the order in which arcs number them.
+        """

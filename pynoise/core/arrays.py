@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
+"""A NumPy array of `float32`."""
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.int64]
 

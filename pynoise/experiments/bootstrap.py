@@ -21,18 +21,23 @@ class Comparison:
     """A method beside the baseline on some utterances. Figures are in percent, or None if undefined."""
 
     errors: Errors
+    """The method's counts."""
     baseline: Errors
+    """The baseline's counts."""
     wer_interval: Interval | None = None
+    """The middle 95% of the bootstrap, as are the other intervals."""
     difference_interval: Interval | None = None
     """Of the baseline's WER less the method's, in points."""
     improvement_interval: Interval | None = None
 
     @property
     def wer(self) -> float:
+        """Errors over reference words."""
         return self.errors.wer
 
     @property
     def accuracy(self) -> float:
+        """100 less the WER."""
         return 100 - self.wer
 
     @property

@@ -16,12 +16,17 @@ _SETTINGS = ("model", "topology", "label")
 
 @dataclass(frozen=True)
 class Method:
+    """One way of recognising the test set."""
+
     label: str
+    """Its name in the results."""
     compensation: tuple[str, ...] = (DEFAULT,)
+    """The specs to chain, where `default` is the model's own."""
     model: Bank | StrPath | None = None
     """None is the experiment's shared model."""
     topology: str = defaults.TOPOLOGY
     oracle: bool = False
+    """Whether it is told each utterance's true condition."""
 
     @classmethod
     def parse(cls, text: str) -> "Method":

@@ -93,10 +93,23 @@ def mix(
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Path:
-    """Write each utterance with each noise at each SNR into a new or empty folder; return the manifest.
+    """Write each utterance with each noise at each SNR, and return the path of the manifest.
 
-    An SNR like "20:0" or "clean:10" changes within the utterance. With `switch`, each noise gives way
-    halfway to the next by name. `level` first brings the active speech to that many dB of full scale.
+    Args:
+        corpus: a manifest, a folder or `Utterance`s, with transcripts.
+        noise: files, or folders of them. Each file is one noise.
+        snrs: in dB. One like "20:0" or "clean:10" changes within the utterance.
+        output: a new or empty folder.
+        clean: whether to write a clean copy too.
+        switch: let each noise give way, halfway through, to the next by name.
+        level: first bring the active speech to this many dB of full scale.
+        sample_rate: in Hz, at most the speech's own, which is the default.
+        seed: picks the excerpts of noise.
+        jobs: threads; by default, one for each core.
+        progress: called with a stage's name and the share of it that is done.
+
+    Raises:
+        PynoiseError: if an input is unreadable or silent, or an option is out of range.
     """
     if level is not None and not MIN_LEVEL <= level <= 0:
         raise ExperimentError(f"the level must be from {MIN_LEVEL} to 0 dB of full scale, not {level}")

@@ -35,6 +35,7 @@ class Run:
     """Why an id could not be decoded. Its words count as deleted."""
     audio_seconds: float
     seconds: float
+    """The time that decoding took, by the clock."""
 
     @property
     def speed(self) -> float:
@@ -70,11 +71,15 @@ EVERYTHING, CLEAN_SPEECH, NOISY_SPEECH = Group(), Group(noisy=False), Group(nois
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """What `evaluate` measured: every method on every utterance."""
+
     utterances: tuple[Utterance, ...]
     conditions: tuple[Condition, ...]
     """Each utterance's."""
     runs: Mapping[str, Run]
+    """Each method's `Run`, by its label."""
     baseline: str
+    """The label of the method that the others are compared with."""
     seed: int
     jobs: int
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -95,10 +100,12 @@ class Evaluation:
 
     @functools.cached_property
     def noises(self) -> list[str]:
+        """The names of the noises, in alphabetical order."""
         return sorted({condition.noise for condition in self.conditions if condition.noise is not None})
 
     @functools.cached_property
     def snrs(self) -> list[float]:
+        """The SNRs in dB, highest first."""
         return sorted({each.snr for each in self.conditions if each.snr is not None}, reverse=True)
 
     @functools.cached_property
@@ -111,6 +118,7 @@ class Evaluation:
 
     @property
     def headline(self) -> Group:
+        """The conditions of the summary: the noisy ones, or all if there are none."""
         return NOISY_SPEECH if self.noises else EVERYTHING
 
     def errors(self, label: str, where: Where = EVERYTHING) -> Errors:

@@ -7,7 +7,11 @@ from pynoise.errors import CorpusError
 
 
 def hold_out(utterances: Sequence[Utterance], every: int = 5) -> tuple[list[Utterance], list[Utterance]]:
-    """The utterances to train on, and those of one speaker in `every`, in order of name."""
+    """The utterances to train on, and those of one speaker in `every`, in order of name.
+
+    Raises:
+        CorpusError: unless every utterance names its speaker, and there are two or more.
+    """
     speakers = sorted({utterance.speaker or "" for utterance in utterances})
     if len(speakers) < 2 or "" in speakers:
         raise CorpusError(

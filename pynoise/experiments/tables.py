@@ -11,6 +11,8 @@ _UNLIMITED_WIDTH = 10_000
 
 @dataclass(frozen=True)
 class Table:
+    """A titled grid of text, with a note below it."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -19,6 +21,7 @@ class Table:
     """How many columns hold names. The rest hold figures, and align to the right."""
 
     def print(self) -> None:
+        """Write it to standard output."""
         from rich import box
         from rich.console import Console
         from rich.table import Table as Grid
@@ -35,6 +38,8 @@ class Table:
         console.print(self.note + "\n" * bool(self.note), style="dim")
 
     def html(self) -> str:
+        """A heading and a table, with all text escaped."""
+
         def line(cells: Sequence[str], tag: str) -> str:
             starts = [f'<{tag} class="name">'] * self.labels + [f"<{tag}>"] * (len(cells) - self.labels)
             return "".join(
@@ -51,6 +56,8 @@ class Table:
         )
 
     def markdown(self) -> str:
+        """A heading and a pipe table."""
+
         def line(cells: Sequence[str]) -> str:
             return "| " + " | ".join(re.sub(r"[\\|<]", r"\\\g<0>", cell) for cell in cells) + " |"
 

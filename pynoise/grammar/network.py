@@ -33,7 +33,7 @@ class Arc(NamedTuple):
     word: str | None
     """None for an empty arc, which takes no time."""
     weight: float = 0.0
-    """A natural-log probability."""
+    """A natural-log probability, within ±1e9."""
     model: int = 0
     tag: str | None = None
 
@@ -114,6 +114,7 @@ class Network:
 
     @property
     def words(self) -> set[str]:
+        """Every word on an arc."""
         return {arc.word for arc in self.arcs if arc.word is not None}
 
     def with_length(self, fewest: int, most: int) -> "Network":

@@ -6,6 +6,11 @@ from typing import Literal
 import pluggy
 
 hookimpl = pluggy.HookimplMarker("pynoise")
+"""The decorator of a plugin's hooks: `pynoise_compensations`, `pynoise_front_ends` and `pynoise_topologies`.
+
+Each returns `{name: factory}`, where a factory is a frozen dataclass of the options. As in pluggy,
+`specname=` lets a function have another name, and `optionalhook=True` allows an unknown hook.
+"""
 _hookspec = pluggy.HookspecMarker("pynoise")
 
 Kind = Literal["front end", "compensation", "topology"]

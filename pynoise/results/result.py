@@ -8,17 +8,22 @@ Status = Literal["recognized", "rejected", "no-speech"]
 
 
 class Word(NamedTuple):
+    """One recognised word."""
+
     text: str
     start: float
     """Seconds from the start of the audio."""
     end: float
+    """Seconds from the start of the audio."""
     confidence: float | None = None
-    """The probability that the word is right."""
+    """The probability that the word is right, or None if it was not judged."""
     condition: str = ""
     """The name of the condition whose model was chosen for the word."""
 
 
 class Alternative(NamedTuple):
+    """One of the best sentences, with the score of its best path."""
+
     text: str
     score: float
 
@@ -36,6 +41,8 @@ class Rejection(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
+    """What was heard in one recording, or in one stretch of it."""
+
     words: tuple[Word, ...] = ()
     score: float = 0.0
     """The path's log likelihood, with the grammar's weights and the word penalty."""
@@ -68,6 +75,7 @@ class Result:
 
     @property
     def text(self) -> str:
+        """The words, joined by spaces."""
         return " ".join(word.text for word in self.words)
 
     @classmethod
