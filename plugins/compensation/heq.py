@@ -24,7 +24,8 @@ class Heq:
     The model must be trained with it.
 
     De la Torre, Peinado, Segura, Pérez-Córdoba, Benítez and Rubio, "Histogram equalization of speech
-    representation for robust speech recognition", IEEE Transactions on Speech and Audio Processing 13(3), 2005.
+    representation for robust speech recognition", IEEE Transactions on Speech and Audio Processing 13(3),
+    2005.
     """
 
     reference: Literal["normal", "training"] = "normal"
