@@ -22,7 +22,12 @@ def _parse_sizes(context: click.Context, option: click.Parameter, text: str | No
 @click.command("train")
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("--output", "-o", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--states", type=click.IntRange(1, MAX_STATES), help="States a word.  [default: by its length]")
+@click.option("--lexicon", metavar="FILE", help="Words and their phones: train phones, not whole words.")
+@click.option(
+    "--states",
+    type=click.IntRange(1, MAX_STATES),
+    help="States a word, or a phone.  [default: by the word's length, or 3]",
+)
 @click.option(
     "--gaussians",
     callback=_parse_sizes,
@@ -55,6 +60,7 @@ def _parse_sizes(context: click.Context, option: click.Parameter, text: str | No
 def command(
     corpus: tuple[str, ...],
     output: str,
+    lexicon: str | None,
     states: int | None,
     gaussians: list[int],
     bank_by: str | None,
@@ -77,6 +83,7 @@ def command(
     with atomic_write(output, only=MODEL) as file, progress_bar() as progress:
         bank = train(
             read_corpus(*corpus, channel=channel),
+            lexicon=lexicon,
             states=states,
             gaussians=gaussians,
             front_end=front_end,

@@ -8,7 +8,7 @@ import numpy as np
 from pynoise import core
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Doubles
-from pynoise.model import FILLER, Lexicon, Model
+from pynoise.model import FILLER, SILENCE, Lexicon, Model
 
 SMOOTHING_FRAMES = 100.0
 """Each variance is estimated as if this many more frames had the pooled variance."""
@@ -72,7 +72,10 @@ def grow(estimate: Estimate, corpus: TrainingSet, gaussians: int, *, transitions
     """Split and re-estimate until each state has `gaussians`, or as many as its frames can feed."""
     lexicon = estimate.model.lexicon
     sizes = np.bincount(estimate.model.states)
-    size = first = int(max(sizes[lexicon.states_of(word)].max() for word in lexicon.vocabulary))
+    if FILLER in lexicon.words:
+        sizes[lexicon.states_of(FILLER)] = 0
+    sizes[lexicon.states_of(SILENCE)] = 0
+    size = first = int(sizes.max())
     while size < gaussians:
         size = min(2 * size, gaussians)
         steps = 4 if size == gaussians else 3
@@ -87,7 +90,7 @@ def starved_words(model: Model, gaussians: int) -> list[str]:
     return [
         word
         for word in model.lexicon.vocabulary
-        if sizes[model.lexicon.states_of(word)].mean() < 0.75 * gaussians
+        if sizes.take(model.lexicon.chains(word)[0]).mean() < 0.75 * gaussians
     ]
 
 

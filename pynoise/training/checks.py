@@ -8,28 +8,32 @@ from pynoise.corpus import Corpus, Utterance, gather_corpus
 from pynoise.errors import CorpusError
 from pynoise.files.text import split_words
 from pynoise.model import FILLER, SILENCE, Model
+from pynoise.model.dictionary import Entries
 from pynoise.training import baum_welch
 
 MAX_UTTERANCE_SECONDS = 300
-MAX_VOCABULARY = 2000
+MAX_WHOLE_WORDS = 2000
 _HIGHEST_DEFAULT_RATE = 16_000
 
 _log = logging.getLogger("pynoise")
 
 
-def utterances_of(corpus: Corpus) -> list[Utterance]:
-    """Sorted, so that a model does not depend on the order of the rows."""
+def utterances_of(corpus: Corpus, entries: Entries | None) -> list[Utterance]:
+    """Sorted, so that a model does not depend on the order of the rows. `entries` are the lexicon's."""
     utterances = gather_corpus(corpus)
-    words = {word for utterance in utterances for word in split_words(utterance.text or "")} - {
-        SILENCE,
-        FILLER,
-    }
+    words = {word for utterance in utterances for word in split_words(utterance.text or "")}
+    words -= {SILENCE, FILLER}
     if not words:
         raise CorpusError("the corpus has no words to learn; give recordings with transcripts")
-    if len(words) > MAX_VOCABULARY:
+    if entries is None and len(words) > MAX_WHOLE_WORDS:
         raise CorpusError(
-            f"the corpus has {len(words)} different words, over the limit of {MAX_VOCABULARY}; "
-            f"write those that need not be recognised as {FILLER}"
+            f"the corpus has {len(words)} different words, over the limit of {MAX_WHOLE_WORDS}; "
+            f"train phones with --lexicon, or write those that need not be recognised as {FILLER}"
+        )
+    if entries is not None and (missing := sorted(words - entries.keys())):
+        raise CorpusError(
+            f"the lexicon lacks {len(missing)} of the corpus's {len(words)} words: {', '.join(missing)}; "
+            f"add their phones to it, or write them as {FILLER} in the transcripts"
         )
     return sorted(utterances, key=lambda utterance: (utterance.id, utterance.audio, utterance.start))
 
@@ -55,10 +59,13 @@ def sample_rate_for(utterances: Sequence[Utterance], wanted: int | None) -> int:
     return wanted or min(lowest, _HIGHEST_DEFAULT_RATE)
 
 
-def long_enough(corpus: TrainingSet, states_in: Callable[[str], int]) -> TrainingSet:
+def long_enough(
+    corpus: TrainingSet, states_in: Callable[[str], int], *, every_word: bool = True
+) -> TrainingSet:
     """Leave out, by name, the examples that are too short for their transcripts.
 
     `states_in` gives a word's number of states. With every other one skipped, it takes half as many frames.
+    Raises `CorpusError` if no word keeps an example or, if `every_word` needs one, any word loses its last.
     """
 
     def fits(example: Example) -> bool:
@@ -72,7 +79,8 @@ def long_enough(corpus: TrainingSet, states_in: Callable[[str], int]) -> Trainin
             len(corpus),
             ", ".join(short),
         )
-    if lost := corpus.words - kept.words - {FILLER}:
+    lost = corpus.words - kept.words - {FILLER}
+    if lost and (every_word or kept.words <= {FILLER}):
         raise CorpusError(
             f"no recording is long enough to train {', '.join(sorted(lost))}; "
             "check that they hold sound, or ask for fewer --states"

@@ -34,6 +34,10 @@ class Recipe:
     """A whole word gets one state for so much of its median length, unless `train` is given a number."""
     state_range: tuple[int, int] = (4, 24)
     """The fewest and the most states that a word gets in that way."""
+    phone_states: int = 3
+    """With a lexicon, the states of each phone, unless `train` is given a number."""
+    context_frames: int = 100
+    """The frames that a phone's first or last state needs beside one neighbour, to be a state of its own."""
     skip: float | None = 1e-3
     """The chance of skipping a state, set after training, for fast talkers. None leaves skips shut.
 
@@ -72,8 +76,9 @@ class Recipe:
         fewest, most = self.state_range
         slowest, fastest = self.copy_speeds
         rules = {
-            "gaussians, seconds_per_state and search_work must be positive": all(
-                value > 0 for value in (self.gaussians, self.seconds_per_state, self.search_work)
+            "gaussians, seconds_per_state, phone_states and search_work must be positive": all(
+                value > 0
+                for value in (self.gaussians, self.seconds_per_state, self.phone_states, self.search_work)
             ),
             "state_range must rise from at least 1": 1 <= fewest <= most,
             "skip must be above 0 and under 0.05": self.skip is None or 0 < self.skip < 0.05,

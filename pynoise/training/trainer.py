@@ -1,6 +1,5 @@
 """The steps of training, in order."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -9,7 +8,9 @@ from pynoise import defaults
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Corpus
+from pynoise.files import StrPath
 from pynoise.model import Analysis, Bank
+from pynoise.model.dictionary import read_lexicon
 from pynoise.parallel.jobs import Progress, job_count, no_progress
 from pynoise.plugin_system import registry, specs
 from pynoise.recognition.noise import load_noise
@@ -27,13 +28,14 @@ MAX_GAUSSIANS = 256
 def train(
     corpus: Corpus,
     *,
+    lexicon: StrPath | None = None,
     states: int | None = None,
     gaussians: int | Sequence[int] | None = None,
     front_end: str = defaults.FRONT_END,
     sample_rate: int | None = None,
     bank_by: str | None = None,
     compensation: str | Sequence[str] | None = None,
-    noise: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    noise: StrPath | Sequence[StrPath] = (),
     plain: bool = False,
     recipe: Recipe | None = None,
     jobs: int | None = None,
@@ -43,7 +45,9 @@ def train(
 
     Args:
         corpus: A folder, a manifest, a Kaldi data folder or utterances, or a list of them.
-        states: States a word, at most 64. By default each word's length decides.
+        lexicon: A file of words and their phones. With it, tied phone models are trained and not whole
+            words, and the model can hear every word of the file.
+        states: States a word or a phone, at most 64. By default a word's length decides, and a phone has 3.
         gaussians: Gaussians a state, at most 256. Several numbers make a bank with a model of each size.
         front_end: The spec of the features.
         sample_rate: The model's rate in Hz. By default it is the corpus's lowest, and at most 16,000.
@@ -73,7 +77,8 @@ def train(
         raise ValueError("plain is a recipe itself; leave out one of the two")
     recipe = recipe or (Recipe.plain() if plain else Recipe())
 
-    utterances = checks.utterances_of(corpus)
+    entries = None if lexicon is None else read_lexicon(lexicon)
+    utterances = checks.utterances_of(corpus, entries)
     member_of = members.labeller(utterances, bank_by)
     analysis = Analysis(front_end, checks.sample_rate_for(utterances, sample_rate))
     chain = _chain(compensation, recipe, analysis)
@@ -83,7 +88,10 @@ def train(
     # BLAS sums in another order on each number of threads, which would change the model's bytes.
     with threadpool_limits(1, "blas"):
         data = TrainingSet.load(utterances, analysis, job_count(jobs), progress, member_of)
-        start, data = from_scratch.first_word_models(data, states, recipe)
+        if entries is None:
+            start, data = from_scratch.first_word_models(data, states, recipe)
+        else:
+            start, data = from_scratch.first_phone_models(data, entries, states, recipe)
         estimate = partial(from_scratch.estimate, from_scratch.Plan(sizes, chain, noises), start)
         bank = estimate(recipe, data)
         if sizes:

@@ -53,7 +53,7 @@ class Trial(NamedTuple):
 
     def affordable_frames(self, budget: Budget, recipe: Recipe) -> int:
         """How much speech to decode: `budget`, unless the vocabulary makes that too much work."""
-        states = sum(len(self.bank.lexicon.states_of(word)) for word in self.vocabulary)
+        states = sum(len(chain) for word in self.vocabulary for chain in self.bank.lexicon.chains(word))
         return max(1, min(budget.frames(self.corpus.frames), recipe.search_work // states))
 
     def in_noise(

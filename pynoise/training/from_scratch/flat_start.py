@@ -1,6 +1,7 @@
 """A first model from transcripts alone: each word's frames are shared evenly among its states."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,10 +40,11 @@ def first_transitions(state_counts: Sequence[int]) -> Doubles:
     return transitions
 
 
-def even_segments(example: Example) -> list[Segment]:
-    """Quiet edges are silence, and the words share what lies between them."""
+def even_segments(example: Example, length: Callable[[str], int] = lambda word: 1) -> list[Segment]:
+    """Quiet edges are silence, and the words share what lies between them in proportion to `length`."""
     start, end = _loud_span(example) if example.words else (0, 0)
-    edges = np.linspace(start, end, len(example.words) + 1).round().astype(int).tolist()
+    ends = np.cumsum([0, *map(length, example.words)])
+    edges = np.linspace(start, end, ends[-1] + 1)[ends].round().astype(int).tolist()
     spans = pairwise([0, *edges, example.frames])
     words = (SILENCE, *example.words, SILENCE)
     return [Segment(word, *span) for word, span in zip(words, spans, strict=True)]
@@ -56,9 +58,10 @@ def first_model(lexicon: Lexicon, corpus: TrainingSet, segments: Sequence[Sequen
         np.zeros((count, dimension)), np.ones((count, dimension)), np.ones(count), range(count)
     )
     frames, sums, squares = np.zeros((count, 1)), np.zeros((count, dimension)), np.zeros(dimension)
+    chain_of = cache(lambda word: np.array(lexicon.chains(word)[0]))
     for batch in corpus.batches():
         states = [
-            np.take(own := lexicon.states_of(word), np.arange(end - start) * len(own) // max(1, end - start))
+            chain_of(word)[np.arange(end - start) * len(chain_of(word)) // max(1, end - start)]
             for example in segments[batch]
             for word, start, end in example
         ]
