@@ -16,6 +16,7 @@ from pynoise.training.recipe import Recipe
 
 _ROUGH_STEPS = 4
 _STEPS = 3
+_BEAM = 1000
 _ASSUMED_STATES = 8  # until the words' lengths are known
 
 
@@ -46,8 +47,9 @@ def _aligned_segments(model: Model, corpus: TrainingSet) -> list[list[Segment]]:
 
     def align(pair: tuple[Example, core.Graph]) -> list[Segment]:
         example, graph = pair
-        scores = core.score([model.mixtures], example.features)
-        path = graph.viterbi(scores, beam=1000) or graph.viterbi(scores)
+        scores = core.score([model.mixtures.select(graph.states)], example.features)
+        graph = graph.over(graph.states)
+        path = graph.viterbi(scores, beam=_BEAM) or graph.viterbi(scores)
         arcs = transcript_network(example.words).arcs
         return [Segment(arcs[arc].word or SILENCE, *span) for arc, *span in (path.steps if path else [])]
 

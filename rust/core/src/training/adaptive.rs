@@ -1,6 +1,6 @@
 //! Passes in which every utterance is heard through its own noise and channel.
 
-use super::{Example, UNIT, posteriors};
+use super::{Example, Excerpt, UNIT, posteriors};
 use crate::compensation::{ChannelPrior, Environment, SpeechGradients, Vts};
 use crate::gmm::{Mixtures, Statistics};
 use crate::{Result, ensure, parallel};
@@ -20,25 +20,27 @@ pub fn adapt(
     jobs: usize,
 ) -> Result<(SpeechGradients, Vec<Environment>)> {
     ensure!(priors.len() == examples.len(), "prior_means must have a row for each utterance");
-    let units = examples.chunks(UNIT).zip(priors.chunks(UNIT)).collect();
-    let units = parallel::map(jobs, units, |(unit, priors)| -> Result<_> {
-        let (mut gradients, mut environments) = (SpeechGradients::new(vts, model), Vec::new());
-        for (&NoisyExample { example, environment }, prior) in unit.iter().zip(priors) {
-            let noisy = vts.compensate(model, environment, 1)?;
-            let found = posteriors(&noisy, example)?;
-            let mut seen = Statistics::new(&noisy);
-            seen.add(&noisy, example.features, &found.map_or(Vec::new(), |found| found.occupations))?;
-            let environment = vts.reestimate(model, &seen, environment, prior, 1)?;
-            gradients.add(vts, model, &seen, &environment)?;
+    let (mut total, mut environments) = (SpeechGradients::new(vts, model), Vec::new());
+    let pairs: Vec<_> = examples.iter().zip(priors).collect();
+    // Only a few utterances' gradients are held at once. They are summed in order, so rounding ignores `jobs`.
+    for round in pairs.chunks(UNIT.saturating_mul(jobs.max(1))) {
+        let found =
+            parallel::map(jobs, round.to_vec(), |(&NoisyExample { example, environment }, prior)| -> Result<_> {
+                let own = Excerpt::new(model, example.graph)?;
+                let noisy = vts.compensate(&own.model, environment, 1)?;
+                let found = posteriors(&noisy, &own.graph, example.features)?;
+                let mut seen = Statistics::new(&noisy);
+                seen.add(&noisy, example.features, &found.map_or(Vec::new(), |found| found.occupations))?;
+                let environment = vts.reestimate(&own.model, &seen, environment, prior, 1)?;
+                let mut gradients = SpeechGradients::new(vts, &own.model);
+                gradients.add(vts, &own.model, &seen, &environment)?;
+                Ok((own.states, gradients, environment))
+            });
+        for utterance in found {
+            let (states, gradients, environment) = utterance?;
+            total.merge(&gradients, states.iter().flat_map(|&state| model.gaussians_of(state)));
             environments.push(environment);
         }
-        Ok((gradients, environments))
-    });
-    let (mut total, mut environments) = (SpeechGradients::new(vts, model), Vec::new());
-    for unit in units {
-        let unit = unit?;
-        total.merge(&unit.0);
-        environments.extend(unit.1);
     }
     Ok((total, environments))
 }

@@ -43,25 +43,39 @@ fn add_moves(totals: &mut [[f64; 3]], moves: impl IntoIterator<Item = (usize, [f
     }
 }
 
-/// Scores only the states that `graph` uses, so the cost does not grow with the model.
-fn posteriors(model: &Mixtures, Example { features, graph }: Example) -> Result<Option<Posteriors>> {
-    ensure!(graph.hmms().width() == model.state_count(), "graphs must have the model's number of states");
-    let states = graph.states();
-    let scores = score(&[&model.select(&states)?], features, ScoreOptions::default())?;
-    let mut found = forward_backward(&graph.over(&states)?, Matrix::new("scores", &scores, states.len())?, BEAM)?;
-    for occupation in found.iter_mut().flat_map(|found| &mut found.occupations) {
-        occupation.state = states[occupation.state];
+/// The part of a model that one transcript uses, so that an utterance's cost does not grow with the model.
+struct Excerpt {
+    /// The number in the whole model of each state of `model`.
+    states: Vec<usize>,
+    model: Mixtures,
+    /// The transcript's graph, for the scores of `model`.
+    graph: Graph,
+}
+
+impl Excerpt {
+    fn new(model: &Mixtures, graph: &Graph) -> Result<Self> {
+        ensure!(graph.hmms().width() == model.state_count(), "graphs must have the model's number of states");
+        let states = graph.states();
+        Ok(Self { model: model.select(&states)?, graph: graph.over(&states)?, states })
     }
-    Ok(found)
+}
+
+fn posteriors(model: &Mixtures, graph: &Graph, features: Matrix) -> Result<Option<Posteriors>> {
+    let scores = score(&[model], features, ScoreOptions::default())?;
+    forward_backward(graph, Matrix::new("scores", &scores, model.state_count())?, BEAM)
 }
 
 pub fn baum_welch(model: &Mixtures, examples: &[Example], jobs: usize) -> Result<Expectations> {
     let units = parallel::map(jobs, examples.chunks(UNIT).collect(), |unit| -> Result<_> {
         let mut found = Expectations::new(model);
         for &example in unit {
-            let posteriors = posteriors(model, example)?;
+            let own = Excerpt::new(model, example.graph)?;
+            let posteriors = posteriors(&own.model, &own.graph, example.features)?;
             found.log_likelihoods.push(posteriors.as_ref().map_or(f64::NEG_INFINITY, |p| p.log_likelihood));
-            if let Some(posteriors) = posteriors {
+            if let Some(mut posteriors) = posteriors {
+                for occupation in &mut posteriors.occupations {
+                    occupation.state = own.states[occupation.state];
+                }
                 found.statistics.add(model, example.features, &posteriors.occupations)?;
                 add_moves(&mut found.moves, posteriors.moves);
             }

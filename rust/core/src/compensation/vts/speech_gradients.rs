@@ -39,8 +39,12 @@ impl SpeechGradients {
         Ok(())
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        self.rows.iter_mut().zip(&other.rows).for_each(|(total, value)| *total += value);
+    /// Adds the gradients of a part of the model, whose Gaussians have these numbers in the whole.
+    pub fn merge(&mut self, part: &Self, gaussians: impl Iterator<Item = usize>) {
+        let width = self.width();
+        for (gaussian, row) in gaussians.zip(part.rows.chunks_exact(width)) {
+            self.rows[gaussian * width..][..width].iter_mut().zip(row).for_each(|(total, value)| *total += value);
+        }
     }
 
     pub fn occupancy(&self) -> Vec<f32> {
