@@ -25,7 +25,7 @@ _PRIOR_ODDS = {"sound": 0.5, "speech": 0.05}
 # In one word a stranger's accent looks like other speech, and other speech seldom yields just one word.
 _LONE_WORD_ODDS = 15.0
 _FRAMES_PER_DISTRACTION = 200
-_FEWEST_DISTRACTIONS = 15
+_FEWEST_DISTRACTIONS = 8
 # In heavier noise, other speech cannot be told from the vocabulary without rejecting both.
 _LEAST_SNR_OF_OTHER_SPEECH = 8
 
@@ -48,6 +48,8 @@ def calibrate(
     estimate: Callable[[Recipe, TrainingSet], Bank],
 ) -> Judge | None:
     """A judge for the `bank` that `corpus` trained. `estimate` trains such a bank on a part of the corpus."""
+    if bank.lexicon.phones:  # the judge's evidence is measured on whole words only
+        return None
     own, penalty = Trial.of(bank, corpus), bank.settings.word_penalty
     folds = [*(trials.held_out(corpus, recipe, estimate) if recipe.rejection else ())] or [own]
     frames = own.affordable_frames(recipe.calibration_speech, recipe) // len(folds) + 1

@@ -1,6 +1,7 @@
 """Noise and music, made from random numbers, the training speech and any recordings that were given."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +15,8 @@ Kind = Callable[[int, Generator], Floats]
 
 
 class NoiseMaker:
+    """Draws mono noise of many kinds. Lengths are in samples, and levels in dB of full scale."""
+
     def __init__(self, sample_rate: int, voices: Sequence[Floats], recordings: Sequence[Floats]) -> None:
         """`voices` are utterances at one level, from which babble is summed."""
         self._rate, self._voices, self._recordings = sample_rate, voices, recordings
@@ -64,7 +67,7 @@ class NoiseMaker:
     def _coloured(self, length: int, rng: Generator, swell_db: float = 3) -> Floats:
         """Gaussian noise with a random smooth spectrum, whose level wanders."""
         size = 1 << max(8, (length - 1).bit_length())
-        octaves = np.log2(np.maximum(np.fft.rfftfreq(size, 1 / self._rate), 100) / 100)
+        octaves = _octaves(size, self._rate)
         knots = np.linspace(0, octaves[-1], 8)
         shape = _amplitude(
             np.interp(octaves, knots, rng.uniform(-7, 1) * knots + rng.normal(0, 3, len(knots)))
@@ -139,6 +142,12 @@ class NoiseMaker:
                 note = _tones(hz, timbre * (hz < self._rate / 2), time) * envelope * (rng.random() < 0.8)
                 music[start : start + len(time)] += note[: length - start]
         return music
+
+
+@lru_cache(maxsize=8)
+def _octaves(size: int, rate: int) -> Reals:
+    """How far each bin of a real FFT lies above 100 Hz."""
+    return np.log2(np.maximum(np.fft.rfftfreq(size, 1 / rate), 100) / 100)
 
 
 def _tones(hz: Reals, amplitudes: Reals, time: Reals) -> Floats:

@@ -63,11 +63,11 @@ class Recipe:
     fit: bool = True
     """Whether each compensation's `fit` is called. For VTS that is noise-adaptive training."""
 
-    penalty_speech: Budget = Budget(1.5, most=40_000)
+    penalty_speech: Budget = Budget(1, most=40_000)
     """The speech that is decoded to choose the word penalty."""
     rejection: bool = True
     """Whether the model learns to reject other speech and sounds, from speakers who are held out."""
-    calibration_speech: Budget = Budget(2, most=200_000)
+    calibration_speech: Budget = Budget(1, most=200_000)
     """The noisy speech that is decoded to calibrate confidence and rejection."""
     search_work: int = 100_000_000
     """Each of the last two is cut to so many frames × states, or a large vocabulary would cost its square."""
@@ -102,5 +102,5 @@ class Recipe:
             in_noise=False,
             default_compensation=False,
             rejection=False,
-            calibration_speech=Budget(2, most=20_000),
+            calibration_speech=Budget(1, most=20_000),
         )

@@ -123,7 +123,8 @@ def _in_phrase(
     quiet = min(first.noise_level, first.speech_level - 30) - rng.uniform(0, 20)
 
     def pause() -> Floats:
-        return maker.background(rate, quiet, rng)[: int(rng.choice(_PAUSE_SECONDS) * rate)]
+        length = int(rng.choice(_PAUSE_SECONDS) * rate)
+        return maker.background(length, quiet, rng) if length else np.zeros(0, np.float32)
 
     pieces = [pause()]
     for part in parts:
