@@ -29,9 +29,11 @@ from pynoise.errors import AudioError, CorpusError, GrammarError, ModelError, Pl
 from pynoise.grammar import parse_grammar, read_grammar
 from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE, Analysis, Bank, Condition, Lexicon, Model
+from pynoise.model.bundled import SAMPLE
 from pynoise.model.front_end import FrontEnd
 from pynoise.plugin_system.hooks import hookimpl
-from pynoise.recognition.recognizer import SAMPLE, Recognizer
+from pynoise.recognition.recognizer import Recognizer
+from pynoise.recognition.streaming.session import Session
 from pynoise.results import Alternative, Rejection, Result, Word
 from pynoise.results.writing import write_results
 from pynoise.training import Budget, Recipe, train
@@ -69,6 +71,7 @@ __all__ = [
     "Rejection",
     "Result",
     "Scene",
+    "Session",
     "Topology",
     "Trainable",
     "TrainingSet",

@@ -271,7 +271,6 @@ def evidence(
     sound: ArrayLike,
     context: Sequence[float] = ...,
 ) -> tuple[_Floats, _Floats]: ...
-
 def word_feature_names() -> list[str]: ...
 def word_features(
     scores: ArrayLike,

@@ -1,7 +1,11 @@
 """Defaults, and the only place where the host names a plugin."""
 
+MODEL = "english"
+MODEL_TO_COMPENSATE = "digits"
+"""The model if a compensation is named: those need cepstra."""
 FRONT_END = "mfcc"
 TOPOLOGY = "per-utterance"
 BASELINE = "none"
 COMPENSATION = ("vts",)
 REJECT = 0.5
+PAUSE_SECONDS = 0.5

@@ -10,8 +10,10 @@ from pynoise.cli import options
 from pynoise.cli.rows import output_format, reported
 from pynoise.cli.terminal import jobs_option, text_output
 from pynoise.corpus import Utterance, read_corpus
-from pynoise.errors import AudioError, CorpusError, GrammarError, PynoiseError
+from pynoise.errors import AudioError, GrammarError, PynoiseError
 from pynoise.files import safe_filename
+from pynoise.grammar.network import Network
+from pynoise.grammar.spelling import spelt_out
 from pynoise.parallel.jobs import job_count, map_on_threads
 from pynoise.recognition.recognizer import Recognizer
 from pynoise.results import Result
@@ -27,6 +29,7 @@ _FORMATS: tuple[Format, ...] = ("ctm", "jsonl", "json", "textgrid")
 @options.compensation_option
 @options.topology_option
 @options.noise_option
+@options.lexicon_option
 @click.option("--format", "form", type=click.Choice(_FORMATS), help="[default: the output's suffix, or ctm]")
 @click.option(
     "--output", "-o", metavar="PATH", help="A file, or for textgrid a folder.  [default: standard output]"
@@ -46,10 +49,8 @@ def command(
         if form == "textgrid":
             raise click.UsageError("each utterance gets its own TextGrid; use --format textgrid -o FOLDER")
     recognizer, utterances = Recognizer(**settings), read_corpus(*corpus, channel=channel)
-    known = recognizer.bank.lexicon.numbers
-    if unknown := {word: u.id for u in utterances for word in (u.text or "").split() if word not in known}:
-        listed = ", ".join(f"{word} (in {name})" for word, name in sorted(unknown.items()))
-        raise CorpusError(f"the model lacks these words: {listed}; correct them, or train a model on them")
+    lexicon, words = recognizer.bank.lexicon, {word for u in utterances for word in (u.text or "").split()}
+    lexicon.require(spelt_out(Network.loop(words), lexicon.knows).words)
     paths = _textgrid_paths(output, utterances) if form == "textgrid" else []
 
     def align(utterance: Utterance) -> tuple[Utterance, Result | PynoiseError]:

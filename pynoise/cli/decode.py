@@ -1,6 +1,6 @@
 """`pynoise decode`"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import click
@@ -14,7 +14,9 @@ from pynoise.corpus import Utterance, scan_inputs
 from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
 from pynoise.model import Condition
-from pynoise.recognition.recognizer import SAMPLE, Recognizer
+from pynoise.model.bundled import SAMPLE
+from pynoise.recognition.batch import map_audio
+from pynoise.recognition.recognizer import Recognizer
 from pynoise.results.formats import Outcome
 from pynoise.results.writing import Format
 
@@ -26,6 +28,8 @@ _FORMATS: tuple[Format, ...] = ("tsv", "csv", "jsonl", "json", "ctm")
 @click.option("--sample", is_flag=True, help="Decode the sample that comes with pynoise.")
 @options.channel_option
 @options.recognizer_options
+@options.spot_option
+@click.option("--split", is_flag=True, help="Write a row for each utterance, and apply the grammar to each.")
 @options.oracle_option
 @click.option(
     "--format",
@@ -41,6 +45,8 @@ def command(
     inputs: tuple[str, ...],
     sample: bool,
     channel: int | None,
+    spot: bool,
+    split: bool,
     form: Format | None,
     output: str | None,
     resume: bool,
@@ -50,7 +56,8 @@ def command(
 ) -> None:
     """Recognise audio files, folders, manifests or Kaldi data folders.
 
-    Writes one row for each input, in order. A file that cannot be read is named, the rest are decoded,
+    Writes one row for each input, in order, or with --spot or --split for each sentence.
+    A file that cannot be read is named, the rest are decoded,
     and the exit status is 1.
     """
     if not (inputs or sample):
@@ -62,12 +69,15 @@ def command(
     utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []), channel=channel)
     if settings["oracle"]:
         _check_conditions(utterances)
+    task: Callable[[Utterance], Outcome] = (
+        recognizer.spot if spot else recognizer.split if split else recognizer.recognize
+    )
     with cluster(scheduler) as executor:
 
         def decode(inputs: Iterable[Utterance]) -> Iterator[Outcome]:
-            return recognizer.recognize_many(inputs, jobs=jobs, executor=executor, errors="return")
+            return map_audio(task, inputs, jobs, executor)
 
-        write_batch(decode, utterances, output, form, resume=resume)
+        write_batch(decode, utterances, output, form, resume=resume, spans=spot or split)
 
 
 def _check_conditions(utterances: Iterable[Utterance]) -> None:

@@ -3,11 +3,11 @@
 import click
 import msgspec
 
+from pynoise import defaults
 from pynoise.cli.options import words_option
 from pynoise.grammar import is_grammar, read_grammar, to_dot
 from pynoise.grammar.network import Network
 from pynoise.model import Bank
-from pynoise.recognition.recognizer import BUNDLED_MODEL
 
 
 @click.command("inspect")
@@ -18,19 +18,19 @@ from pynoise.recognition.recognizer import BUNDLED_MODEL
 def command(file: str | None, grammar: str | None, words: tuple[int, int] | None, as_json: bool) -> None:
     """Describe a model, or draw a grammar as DOT.
 
-    FILE is either; the default is the bundled model. With a model, --words draws its loop of words.
+    FILE is either; the default is the bundled English model. With a model, --words draws its loop of words.
     """
     if grammar is None and file is not None and is_grammar(file):
         file, grammar = None, file
     if grammar is not None and file is not None:
         raise click.UsageError("give FILE or --grammar, not both")
     if grammar is None and words is None:
-        _describe(Bank.load(file or BUNDLED_MODEL), as_json)
+        _describe(Bank.load(file or defaults.MODEL), as_json)
         return
     if as_json:
         raise click.UsageError("a grammar is drawn as DOT; leave out --json")
     if grammar is None:
-        network = Network.loop(Bank.load(file or BUNDLED_MODEL).vocabulary)
+        network = Network.loop(Bank.load(file or defaults.MODEL).vocabulary)
     else:
         network = read_grammar(grammar)
     click.echo(to_dot(network.with_length(*words) if words else network), nl=False)
@@ -42,7 +42,7 @@ def _describe(bank: Bank, as_json: bool) -> None:
         "confidence": judge is not None,
         "rejection": bool(judge and judge.rejects),
     }
-    states = {word: len(bank.lexicon.states_of(word)) for word in bank.vocabulary}
+    states = {word: len(bank.lexicon.chains(word)[0]) for word in bank.vocabulary}
     if as_json:
         members = [
             {
@@ -64,6 +64,9 @@ def _describe(bank: Bank, as_json: bool) -> None:
         *((name, "yes" if able else "no") for name, able in abilities.items()),
         ("words (states)", ", ".join(f"{word} ({count})" for word, count in states.items())),
     ]
+    if bank.lexicon.dictionary:
+        lines.append(("dictionary", f"{len(bank.lexicon.dictionary):,} words"))
+        lines.append(("phones", " ".join(bank.lexicon.dictionary.phones)))
     for member in bank.models:
         summary = f"{len(member.mixtures)} Gaussians, speech at {member.speech_level:.1f} dBFS"
         lines.append((f"model {member.condition.name}", summary))

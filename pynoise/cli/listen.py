@@ -12,6 +12,7 @@ import click
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from pynoise.audio.live import LiveAudio, Microphone, Pipe
 from pynoise.cli import options
+from pynoise.cli.rows import rejection_line
 from pynoise.recognition.recognizer import Recognizer
 from pynoise.results.formats import json_line
 
@@ -31,6 +32,7 @@ _CLEAR_LINE = "\r\x1b[K"
 )
 @options.channel_option
 @options.recognizer_options
+@options.spot_option
 @click.option(
     "--format",
     "form",
@@ -42,6 +44,7 @@ def command(
     device: str | None,
     rate: int | None,
     channel: int | None,
+    spot: bool,
     form: str | None,
     **settings: Any,
 ) -> None:
@@ -66,13 +69,15 @@ def command(
     with _finishing_on_signal(audio):
         if isinstance(audio, Microphone):
             click.echo("Listening. Ctrl-C stops.", err=True)
-        for result in recognizer.stream(audio, audio.sample_rate, partial=as_json or on_terminal):
+        for result in recognizer.stream(audio, audio.sample_rate, partial=as_json or on_terminal, spot=spot):
             if as_json:
                 click.echo(json_line(result, final=result.final), nl=False)
                 continue
             if on_terminal:
                 click.echo(_CLEAR_LINE + ("" if result.final else result.text), nl=False, err=True)
-            if result.final:
+            for rejection in result.rejections:
+                click.echo(rejection_line(rejection), err=True)
+            if result.final and result.words:
                 click.echo(result.text)
     if audio.failure:
         raise audio.failure

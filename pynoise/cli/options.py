@@ -9,7 +9,7 @@ import click
 
 from pynoise import defaults
 from pynoise.files.text import split_words
-from pynoise.recognition.recognizer import MAX_NBEST
+from pynoise.recognition.recognizer import MAX_NBEST, PAUSE_RANGE
 
 
 def _parse_words(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -49,7 +49,10 @@ oracle_option = click.option(
     "--oracle", is_flag=True, help="Tell compensations the true condition, from the manifest's columns."
 )
 model_option = click.option(
-    "--model", "-m", metavar="MODEL", help="A model file.  [default: the bundled digit model]"
+    "--model",
+    "-m",
+    metavar="MODEL",
+    help="A model file, english or digits.  [default: english; digits if a compensation is named]",
 )
 compensation_option = click.option(
     "--compensation",
@@ -68,6 +71,18 @@ grammar_option = click.option(
     metavar="FILE",
     help="JSGF, a list of phrases or an OpenFst acceptor.  [default: any words]",
 )
+lexicon_option = click.option(
+    "--lexicon", metavar="FILE", help="More words, each with its phones or with words that sound the same."
+)
+pause_option = click.option(
+    "--pause",
+    type=click.FloatRange(*PAUSE_RANGE),
+    default=defaults.PAUSE_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="The pause that ends an utterance whose sentence is complete.",
+)
+spot_option = click.option("--spot", is_flag=True, help="Find the grammar's sentences inside other speech.")
 reject_option = functools.partial(
     click.option,
     "--reject",
@@ -75,7 +90,7 @@ reject_option = functools.partial(
     show_default=True,
     callback=_check_probability,
     metavar="P",
-    help="Give no words for sound less likely than this to be in the vocabulary. 0 turns it off.",
+    help="Give no words for a sentence that is believed less than this. 0 turns it off.",
 )
 nbest_option = click.option(
     "--nbest",
@@ -105,8 +120,9 @@ same_option = click.option(
 def recognizer_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The arguments of `Recognizer` that suit both files and live audio."""
     method = (model_option, compensation_option, topology_option, noise_option)
+    sentences = (grammar_option, lexicon_option, words_option)
     for option in reversed(
-        (*method, grammar_option, words_option, reject_option(default=defaults.REJECT), nbest_option)
+        (*method, *sentences, reject_option(default=defaults.REJECT), pause_option, nbest_option)
     ):
         command = option(command)
     return command

@@ -8,6 +8,7 @@ import click
 from pynoise.cli.terminal import progress_bar
 from pynoise.corpus import Utterance
 from pynoise.errors import PynoiseError
+from pynoise.results import Rejection
 from pynoise.results.formats import Outcome, results_of
 from pynoise.results.writing import Format, format_of
 
@@ -24,6 +25,11 @@ def output_format(output: str | None, formats: tuple[Format, ...], default: Form
         return format_of(output or "", formats, default)
     except ValueError as error:
         raise click.UsageError(f"{error}, or choose with --format") from None
+
+
+def rejection_line(rejection: Rejection, place: str = "") -> str:
+    start, end, text, reason = rejection
+    return f"Rejected: {place}{start:.2f}-{end:.2f} s: " + (f'"{text}": {reason}' if text else reason)
 
 
 @contextmanager
@@ -44,11 +50,10 @@ def reported(
                 results = results_of(outcome)
                 statuses = {result.status for result in results}
                 rejected += "rejected" in statuses and "recognized" not in statuses
-                for start, end, text, reason in (each for result in results for each in result.rejections):
+                for rejection in (each for result in results for each in result.rejections):
                     rejections += 1
                     if rejections <= _REJECTIONS_SHOWN:
-                        place = f"{utterance.id} at {start:.2f}-{end:.2f} s"
-                        click.echo(f'Rejected: {place}: "{text}": {reason}', err=True)
+                        click.echo(rejection_line(rejection, f"{utterance.id} at "), err=True)
                 yield utterance, outcome
 
         yield watched()

@@ -22,7 +22,7 @@ from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition
 from pynoise.parallel.jobs import Progress, no_progress, width_of
 from pynoise.plugin_system.specs import suggest
-from pynoise.recognition.recognizer import BUNDLED_MODEL, Recognizer
+from pynoise.recognition.recognizer import Recognizer
 from pynoise.results import Result
 
 _MAX_TRIALS = 64
@@ -69,11 +69,14 @@ def evaluate(
         for method in _parse(methods, baseline)
     ]
     width = width_of(executor, jobs)
+    # One model serves the whole comparison.
+    compensates = any(method.compensation != (DEFAULT,) for method in chosen)
+    bundled = defaults.MODEL_TO_COMPENSATE if compensates else defaults.MODEL
     load = functools.cache(Bank.load)
     recognizers = []
     for method in chosen:
         with _blaming(method):
-            source = method.model or BUNDLED_MODEL
+            source = method.model or bundled
             bank = source if isinstance(source, Bank) else load(os.fspath(source))
             recognizers.append(
                 Recognizer(

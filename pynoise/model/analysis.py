@@ -1,5 +1,7 @@
 """How a model hears: a front end at one sample rate."""
 
+import functools
+
 import numpy as np
 
 from pynoise import core
@@ -75,6 +77,12 @@ class Analysis:
         if not (isinstance(features, np.ndarray) and features.ndim == 2 and np.isfinite(features).all()):
             raise PluginError(f"the front end {self.name} must return a finite array of frames by features")
         return frozen(features, copy=False)
+
+    @functools.cached_property
+    def lag(self) -> int:
+        """The frames, at least, by which a stream's features trail its audio."""
+        ready = len(self.stream().feed(np.zeros(self.sample_rate, np.float32)))
+        return max(0, round(1 / self.frame_seconds) - ready - 1)
 
     def stream(self) -> FeatureStream:
         """A new stream through the front end, if it `can_stream`."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from pynoise.files import StrPath, atomic_write
 from pynoise.model.analysis import Analysis
+from pynoise.model.bundled import locate
 from pynoise.model.lexicon import Lexicon
 from pynoise.model.model import Condition, Model
 from pynoise.model.settings import Settings
@@ -59,4 +60,4 @@ class Bank:
 
     @classmethod
     def load(cls, path: StrPath) -> "Bank":
-        return cls(*decode_models(os.fspath(path)))
+        return cls(*decode_models(os.fspath(locate(path))))

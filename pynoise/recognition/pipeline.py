@@ -1,53 +1,40 @@
-"""The way of one utterance: front end, compensations, search."""
+"""The way of one utterance: front end, compensations, search, confidence."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
-from pynoise.confidence.judge import Judge
 from pynoise.contracts import Compensation, Preparable
 from pynoise.contracts.noise import Noise
 from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
-from pynoise.model import Bank, Condition
+from pynoise.model import Bank, Model
 from pynoise.plugin_system import registry
-from pynoise.recognition.search import NO_PATH, Evidence, Search
-from pynoise.results import Result, Word
-from pynoise.results.result import Status
+from pynoise.recognition.options import Options, Source
+from pynoise.recognition.search import Search
+from pynoise.recognition.verdict import conclude
+from pynoise.results import Rejection, Result, Word
 
 # A word's edge this close to a cut is taken to lie on its own side of the cut.
 _EDGE_SECONDS = 0.06
-# That nothing fits into less sound than this needs no explaining.
+# Do not warn that no sentence fits into audio shorter than this.
 _TRIVIAL_SECONDS = 0.5
 _LARGEST_FEATURE = 1e9  # the core's limit
 
-
-class Wishes(NamedTuple):
-    reject: float = 0.0
-    """An utterance less likely than this to be in the vocabulary gives no words."""
-    drop: bool = False
-    """Whether single words may be left out too, which could break a grammar."""
-    confidence: bool = True
-    nbest: int = 1
-    warn: bool = False
-    """Whether to log it when no sentence fits."""
+_Timed = TypeVar("_Timed", Word, Rejection)
 
 
 class Pipeline:
+    """A bank with its chain of compensations, prepared once. Each decode brings its own search and options."""
+
     def __init__(
-        self,
-        bank: Bank,
-        compensations: Iterable[Compensation | Preparable | str],
-        search: Search,
-        noise: Noise | None = None,
+        self, bank: Bank, compensations: Iterable[Compensation | Preparable | str], noise: Noise | None = None
     ) -> None:
-        self.bank = bank
-        self.search = search
-        self._noise = noise
+        self.bank, self.noise = bank, noise
         self._choices = list(compensations)
         self._steps: list[tuple[str, Compensation]] = []
         for name, step in (registry.resolve("compensation", choice) for choice in self._choices):
@@ -56,56 +43,63 @@ class Pipeline:
                 if not hasattr(step, "compensate"):
                     raise PluginError(f"the compensation {name} must return a compensation from prepare")
             self._steps.append((name, step))
+        self.compensates = bool(self._steps)
+        self._models = {bank.sample_rate: bank.models}
+        # Compensations were prepared for the bank's own rate.
+        for rate in () if self.compensates else set(bank.analysis.sample_rates) - {bank.sample_rate}:
+            analysis = bank.analysis.at_rate(rate)
+            self._models[rate] = tuple(replace(model, analysis=analysis) for model in bank.models)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # What a plugin prepared need not be picklable, so it is prepared again.
-        return Pipeline, (self.bank, self._choices, self.search, self._noise)
+        return Pipeline, (self.bank, self._choices, self.noise)
 
-    def with_search(self, search: Search) -> "Pipeline":
-        """The same prepared compensations under another grammar."""
-        other = object.__new__(Pipeline)
-        vars(other).update(vars(self), search=search)
-        return other
+    def models_for(self, sample_rate: int) -> tuple[Model, ...]:
+        """The models that hear audio of this rate: as it is if their front end can, or else at their own."""
+        return self._models.get(sample_rate, self.bank.models)
 
     def recognize(
         self,
         samples: Floats,
-        wishes: Wishes,
-        condition: Condition | None = None,
-        noise: Noise | None = None,
+        models: tuple[Model, ...],
+        search: Search,
+        options: Options,
+        source: Source,
         *,
-        name: str = "the audio",
-        speaker: str | None = None,
+        features: Floats | None = None,
+        noise: Noise | None = None,
     ) -> Result:
-        """Decode mono samples at the model's rate as one utterance. The caller's noise overrides `noise`."""
-        analysis, judge = self.bank.analysis, self.bank.settings.judge
-        duration = len(samples) / analysis.sample_rate
-        samples, cuts = analysis.clean(samples)
-        features = analysis.extract(samples)
-        if not len(features):
-            return Result(duration=duration, in_vocabulary=0.0)
-        scene = Scene(samples, features, self.bank.models, self._noise or noise, condition, speaker)
-        scene = self.compensate(scene)
-        measure = judge is not None and (wishes.confidence or (wishes.reject > 0 and judge.rejects))
-        result, evidence = self.search.conclude(scene, measure=measure, nbest=wishes.nbest)
-        if result is NO_PATH and wishes.warn and len(samples) > _TRIVIAL_SECONDS * analysis.sample_rate:
-            logging.getLogger("pynoise").warning(
-                "%s: no sentence that is allowed fits into its %.1f s of sound; check the grammar or --words",
-                name,
-                len(samples) / analysis.sample_rate,
-            )
-        heard = bool(result.words)
-        if judge and evidence:
-            result = _judged(result, evidence, judge, wishes)
-        gaps = [(place / analysis.sample_rate, length / analysis.sample_rate) for place, length in cuts]
-        words = tuple(_restore_times(word, gaps) for word in result.words) if gaps else result.words
-        status: Status = "recognized" if words else "rejected" if heard else "no-speech"
-        return replace(result, words=words, duration=duration, status=status)
+        """Decode mono samples at the rate of `models` as one utterance.
 
-    def compensate(self, scene: Scene) -> Scene:
+        A stream passes the `features` that it already has, and the `noise` that it tracked.
+        """
+        analysis = models[0].analysis
+        rate, duration = analysis.sample_rate, len(samples) / analysis.sample_rate
+        samples, cuts = analysis.clean(samples)
+        if features is None:
+            features = analysis.extract(samples)
+        scene = Scene(samples, features, models, self.noise or noise, source.condition, source.speaker)
+        if not len(features) or (found := search.best(self.compensate(scene, search))) is None:
+            if source.name and len(samples) > _TRIVIAL_SECONDS * rate:
+                logging.getLogger("pynoise").warning(
+                    "%s: no sentence that is allowed fits into its %.1f s of sound; check the grammar or --words",
+                    source.name,
+                    len(samples) / rate,
+                )
+            return Result(duration=duration, in_vocabulary=0.0)
+        result = conclude(search, found, options)
+        if not cuts:
+            return replace(result, duration=duration)
+        gaps = [(place / rate, length / rate) for place, length in cuts]
+        words = tuple(_restore_times(word, gaps) for word in result.words)
+        rejections = tuple(_restore_times(rejection, gaps) for rejection in result.rejections)
+        return replace(result, words=words, rejections=rejections, duration=duration)
+
+    def compensate(self, scene: Scene, search: Search) -> Scene:
+        """The scene after the whole chain."""
         for name, step in self._steps:
             features = scene.features
-            scene = registry.call(name, step.compensate, scene, self.search.decode)
+            scene = registry.call(name, step.compensate, scene, search.decode)
             if not isinstance(scene, Scene):
                 raise PluginError(f"the compensation {name} must return a Scene, not {type(scene).__name__}")
             if scene.features is not features and not _can_replace(scene.features, features):
@@ -123,25 +117,12 @@ def _can_replace(new: object, old: Floats) -> bool:
     return is_alike and bool(np.abs(np.asarray(new)).max() <= _LARGEST_FEATURE)
 
 
-def _judged(result: Result, evidence: Evidence, judge: Judge, wishes: Wishes) -> Result:
-    in_vocabulary = judge.in_vocabulary(evidence.utterance, len(result.words))
-    if in_vocabulary < wishes.reject:
-        return Result(score=result.score, in_vocabulary=in_vocabulary)
-    confidences, worth = judge.words(evidence.words)
-    words = tuple(
-        Word(word.text, word.start, word.end, confidence, word.condition)
-        for word, confidence, keep in zip(result.words, confidences, worth, strict=True)
-        if keep >= wishes.reject or not wishes.drop
-    )
-    return Result(words, result.score, 0.0, result.tags, result.alternatives, in_vocabulary)
-
-
-def _restore_times(word: Word, gaps: Sequence[tuple[float, float]]) -> Word:
-    """Put back the digital silence that was cut out before the word's start and end."""
-    edge = min(_EDGE_SECONDS, (word.end - word.start) / 3)
-    before = [(place, length) for place, length in gaps if place <= word.start + edge]
-    start = max([word.start, *(place for place, _ in before)]) + sum(length for _, length in before)
-    end = min([word.end, *(place for place, _ in gaps if place >= word.end - edge)])
-    return word._replace(
-        start=start, end=end + sum(length for place, length in gaps if place < word.end - edge)
+def _restore_times(item: _Timed, gaps: Sequence[tuple[float, float]]) -> _Timed:
+    """Put back the digital silence that was cut out before the item's start and end."""
+    edge = min(_EDGE_SECONDS, (item.end - item.start) / 3)
+    before = [(place, length) for place, length in gaps if place <= item.start + edge]
+    start = max([item.start, *(place for place, _ in before)]) + sum(length for _, length in before)
+    end = min([item.end, *(place for place, _ in gaps if place >= item.end - edge)])
+    return item._replace(
+        start=start, end=end + sum(length for place, length in gaps if place < item.end - edge)
     )

@@ -1,55 +1,72 @@
 """The recogniser that users hold."""
 
-import copy
 import functools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from pathlib import Path
-from typing import Literal, overload
+from dataclasses import replace
+from typing import Any, Literal, overload
 
 from pynoise import defaults
-from pynoise.audio import File, Samples, check_bandwidth, open_audio, resample
+from pynoise.audio import AudioReader, File, Samples, check_bandwidth, open_audio, resample
+from pynoise.confidence import Belief
 from pynoise.contracts import Compensation, Preparable, Topology
-from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError, GrammarError, ModelError, PluginError
 from pynoise.files import StrPath
 from pynoise.files.text import split_words
 from pynoise.grammar import read_grammar
 from pynoise.grammar.network import Network
-from pynoise.model import Bank, Condition
+from pynoise.grammar.spelling import spelt_out
+from pynoise.model import Bank, Condition, read_lexicon
 from pynoise.parallel.jobs import job_count
 from pynoise.recognition.batch import map_audio, raising
 from pynoise.recognition.noise import Recording, load_noise
-from pynoise.recognition.pipeline import Pipeline, Wishes
+from pynoise.recognition.options import Options, Source
+from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
-from pynoise.recognition.stream import BLOCK_SECONDS, Cutter, even_blocks
+from pynoise.recognition.streaming.first_pass import FirstPass
+from pynoise.recognition.streaming.frames import BlockFrames, StreamedFrames
+from pynoise.recognition.streaming.session import Session
 from pynoise.results import Result
 
-BUNDLED_MODEL = Path(__file__).parent.parent / "data" / "digits.model"
-SAMPLE = BUNDLED_MODEL.with_name("sample.wav")
-
 MAX_NBEST = 1000
+PAUSE_RANGE = (0.1, 10.0)
 MAX_UNBROKEN_SECONDS = 600
-"""The limit on audio that a grammar, a length or a transcript spans, and that is therefore not cut."""
+"""The limit on audio that one sentence of a grammar, or a transcript, spans."""
 
-_CUT_ABOVE_SECONDS = 20
-# How often a pause is looked for. In a file, nobody is waiting for the result.
-_LIVE_LOOK_SECONDS = 0.3
-_FILE_LOOK_SECONDS = 1.0
+_STREAM_ABOVE_SECONDS = 20
+_READ_SECONDS = 10
 
 Audio = File | Samples | Utterance
 Method = Compensation | Preparable | str
 
 
 class Recognizer:
-    """Turns audio into words. It keeps nothing between calls, so threads can share one.
+    """Turns audio into words. It keeps nothing between calls, so threads can share one, and it can be pickled.
 
-    `compensation` is a spec or plugin, or a list of them to chain; None is the model's own. `words` is
-    how many are said, or a range. `noise` is a file or `(samples, rate)`, or a list of them. `oracle`
-    passes each `Utterance`'s true condition to the compensations. An utterance less likely than
-    `reject` to be in the vocabulary gives no words; 0 turns that off. `confidence=False` saves its cost.
+    Args:
+        model: a `Bank`, a model file, `"english"` or `"digits"`. By default `english`, or `digits` if a
+            compensation is named.
+        compensation: a spec or plugin, or a list of them to chain. By default, the model's own.
+        topology: a spec or plugin that says when a path may change from one member of a bank to another.
+        grammar: a file or a `Network`. By default, any words of the model's vocabulary.
+        lexicon: further words, as a file or as a mapping from each to its phones or to words that sound the same.
+        words: how many are said, or `(fewest, most)`.
+        noise: for compensations, a file or `(samples, rate)` of the noise alone, or a list of them.
+        oracle: whether compensations are told each `Utterance`'s true condition.
+        reject: from 0 to 1. A sentence that is believed less than this gives no words; 0 turns that off.
+        pause: the seconds of pause, from 0.1 to 10, that end an utterance whose sentence is complete.
+        nbest: how many sentences to list as alternatives, up to 1,000.
+        confidence: False saves the cost of confidences where nothing is to be rejected.
+
+    Attributes:
+        bank: the model.
+
+    Raises:
+        ModelError: if the model is missing or damaged, or needs a plugin that is.
+        GrammarError: if the grammar cannot be compiled, or has words that the model lacks.
+        PluginError: if a plugin is missing or misconfigured.
     """
 
     def __init__(
@@ -59,63 +76,81 @@ class Recognizer:
         compensation: Method | Sequence[Method] | None = None,
         topology: Topology | str = defaults.TOPOLOGY,
         grammar: Network | StrPath | None = None,
+        lexicon: StrPath | Mapping[str, str] | None = None,
         words: int | tuple[int, int] | None = None,
         noise: Recording | Sequence[Recording] | None = None,
         oracle: bool = False,
         reject: float = defaults.REJECT,
+        pause: float = defaults.PAUSE_SECONDS,
         nbest: int = 1,
         confidence: bool = True,
     ) -> None:
-        if not 0 <= reject <= 1 or not 1 <= nbest <= MAX_NBEST:
-            raise ValueError(f"reject must be from 0 to 1, and nbest from 1 to {MAX_NBEST}")
-        self.bank = model if isinstance(model, Bank) else Bank.load(BUNDLED_MODEL if model is None else model)
-        self._topology, self._oracle = topology, oracle
-        self._is_free = grammar is None and words is None
-        self._wishes = Wishes(reject, drop=self._is_free, confidence=confidence, nbest=nbest, warn=True)
-        # Saying nothing costs as much as one word, so the penalty only weighs against extra words.
-        free = Network.loop(self.bank.vocabulary, -self.bank.settings.word_penalty)
-        self._free = search = Search(self.bank, free, topology)
-        if not self._is_free:
-            network = (
-                free
-                if grammar is None
-                else grammar
-                if isinstance(grammar, Network)
-                else read_grammar(grammar)
+        if (
+            not 0 <= reject <= 1
+            or not 1 <= nbest <= MAX_NBEST
+            or not PAUSE_RANGE[0] <= pause <= PAUSE_RANGE[1]
+        ):
+            raise ValueError(
+                f"reject must be from 0 to 1, nbest from 1 to {MAX_NBEST}, and pause from 0.1 to 10"
             )
-            if words is not None:
-                network = network.with_length(*(words if isinstance(words, Iterable) else (words, words)))
-            try:
-                search = Search(self.bank, network, topology)
-            except GrammarError as error:
-                raise GrammarError(
-                    f"{grammar}: {error}" if isinstance(grammar, str | os.PathLike) else str(error)
-                ) from None
+        if model is None:
+            model = defaults.MODEL_TO_COMPENSATE if compensation else defaults.MODEL
+        self.bank = _with_lexicon(model if isinstance(model, Bank) else Bank.load(model), lexicon)
+        self._topology, self._oracle = topology, oracle
+        is_free = grammar is None and words is None
+        self._options = Options("words" if is_free else "sentence", reject, confidence, nbest, pause)
+        try:
+            self._search = self._search_for(self._network(grammar, words), reject > 0)
+        except GrammarError as error:
+            is_unnamed = isinstance(grammar, str | os.PathLike) and os.fspath(grammar).partition("#")[
+                0
+            ] not in str(error)
+            raise GrammarError(f"{grammar}: {error}" if is_unnamed else str(error)) from None
         chain = self.bank.settings.compensation if compensation is None else compensation
         steps = list(chain) if isinstance(chain, Sequence) and not isinstance(chain, str) else [chain]
         try:
-            self._pipeline = Pipeline(self.bank, steps, search, load_noise(noise, self.bank.analysis))
+            self._pipeline = Pipeline(self.bank, steps, load_noise(noise, self.bank.analysis))
         except PluginError as error:
             if compensation is None and isinstance(model, str | os.PathLike):
                 raise ModelError(f"{model} needs a compensation that cannot be used here: {error}") from None
             raise
+        self._first_passes: dict[bool, tuple[FirstPass, Search]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_first_passes": {}}
 
     def recognize(self, audio: Audio, sample_rate: int | None = None) -> Result:
-        """Decode a path, a file object, an utterance, or an array or raw 16-bit bytes at `sample_rate`.
+        """Decode a path, a file object, an `Utterance`, or an array or raw 16-bit bytes at `sample_rate` Hz.
 
-        Long audio is cut at its pauses, unless a grammar or a length spans it. Times count from the
-        start of the file or array.
+        A grammar or a length spans the whole audio, which may then last 600 s. Times count from the start of
+        the file or array.
+
+        Raises:
+            AudioError: if the audio cannot be read, is too long, or has a lower rate than the model takes.
         """
-        utterance = audio if isinstance(audio, Utterance) else None
-        condition = Condition.of(utterance) if utterance and self._oracle else None
-        speaker = utterance.speaker if utterance else None
-        with audio.open() if isinstance(audio, Utterance) else open_audio(audio, sample_rate) as reader:
-            rate = reader.sample_rate
-            if self._must_cut(reader.duration, rate, reader.name):
-                result = self._recognize_long(reader.blocks(10), rate, reader.duration, condition, speaker)
+        with self._open(audio, sample_rate) as reader:
+            if self._options.task == "words" and reader.duration > _STREAM_ABOVE_SECONDS:
+                pieces = self._pieces(reader, audio, spot=False)
+                result = Result.joined(pieces, reader.duration, self._options.nbest)
             else:
-                result = self._recognize_whole(reader.read(), rate, condition, reader.name, speaker)
-        return result.shifted(utterance.start) if utterance and utterance.start else result
+                result = self._whole(reader, audio, self._search, self._options)
+        return _in_recording(result, audio)
+
+    def split(self, audio: Audio, sample_rate: int | None = None) -> list[Result]:
+        """A result for each utterance of a recording of any length, rejected ones too.
+
+        The grammar or length applies to each. The arguments and errors are those of `recognize`.
+        """
+        with self._open(audio, sample_rate) as reader:
+            return [_in_recording(result, audio) for result in self._pieces(reader, audio, spot=False)]
+
+    def spot(self, audio: Audio, sample_rate: int | None = None) -> list[Result]:
+        """A result for each sentence of the grammar that is found inside other speech, in audio of any length.
+
+        The arguments and errors are those of `recognize`.
+        """
+        with self._open(audio, sample_rate) as reader:
+            return [_in_recording(result, audio) for result in self._pieces(reader, audio, spot=True)]
 
     @overload
     def recognize_many(
@@ -149,7 +184,7 @@ class Recognizer:
     ) -> Iterator[Result | AudioError]:
         """Decode lazily and in order, on `executor`, or on `jobs` threads, or else on all cores.
 
-        Audio that cannot be read raises in its turn, or with `errors="return"` yields its error.
+        Audio that cannot be read raises `AudioError` in its turn, or with `errors="return"` yields it.
         """
         if isinstance(inputs, str | os.PathLike):
             raise TypeError("inputs must be a list of files; for a manifest, pass pynoise.read_corpus(path)")
@@ -159,69 +194,124 @@ class Recognizer:
         outcomes = map_audio(task, inputs, None if jobs is None else job_count(jobs), executor)
         return raising(outcomes) if errors == "raise" else outcomes
 
-    def stream(
-        self, chunks: Iterable[Samples], sample_rate: int, *, partial: bool = True
-    ) -> Iterator[Result]:
-        """Decode live audio that comes in chunks of any size.
+    def session(self, sample_rate: int, *, partial: bool = True, spot: bool = False) -> Session:
+        """Start a live stream at `sample_rate` Hz, whose chunks the caller pushes.
 
-        Each utterance gives one result with `final` set, soon after its end, and a grammar applies to
-        each in turn. Before that come partial results, which ignore the grammar; each replaces the last.
+        Each utterance gives one result with `final` set, soon after its end, and a grammar applies to each
+        in turn. A rejected one has no words. With `partial`, the words so far come before that, not yet
+        judged; each partial result replaces the last. With `spot`, results are those of `spot`.
+
+        Raises:
+            AudioError: if the rate is lower than the model takes.
         """
-        check_bandwidth(sample_rate, self.bank.sample_rate, "the stream")
-        blocks = even_blocks(chunks, sample_rate, self.bank.sample_rate, BLOCK_SECONDS)
-        return self._cutter(_LIVE_LOOK_SECONDS, None).results(blocks, partial)
+        return self._session(sample_rate, Source("the stream"), spot=spot, live=True, partial=partial)
+
+    def stream(
+        self, chunks: Iterable[Samples], sample_rate: int, *, partial: bool = True, spot: bool = False
+    ) -> Iterator[Result]:
+        """The results of a `session` that is fed `chunks` of any size, and then finished."""
+        return _fed(self.session(sample_rate, partial=partial, spot=spot), chunks)
 
     def align(self, audio: Audio, text: str, sample_rate: int | None = None) -> Result:
-        """The times of words that are known to be said. Raises `AudioError` if they cannot fit."""
-        said, aligner = split_words(text), copy.copy(self)
-        aligner._is_free, aligner._wishes = False, Wishes(confidence=self._wishes.confidence)
-        aligner._pipeline = self._pipeline.with_search(
-            Search(self.bank, Network.sequence(said), self._topology)
-        )
-        result = aligner.recognize(audio, sample_rate)
+        """The times of the words of `text`. Where it does not match the audio, `rejections` says so.
+
+        Raises:
+            AudioError: as `recognize` does, and if the words cannot fit.
+            GrammarError: if the model lacks some of them.
+        """
+        said = split_words(text)
+        search = self._search_for(spelt_out(Network.sequence(said), self.bank.lexicon.knows), True)
+        with self._open(audio, sample_rate) as reader:
+            result = self._whole(reader, audio, search, self._options._replace(task="transcript", nbest=1))
         if said and not result.words:
             raise AudioError(f"the sound is too short for its {len(said)} words; check the transcript")
-        return result
+        return _in_recording(result, audio)
 
-    def _must_cut(self, duration: float, rate: int, name: str) -> bool:
-        check_bandwidth(rate, self.bank.sample_rate, name)
-        if not self._is_free and duration > MAX_UNBROKEN_SECONDS:
+    def _network(self, grammar: Network | StrPath | None, words: int | tuple[int, int] | None) -> Network:
+        if grammar is None:
+            # Saying nothing costs as much as one word, so the penalty only weighs against extra words.
+            network = Network.loop(self.bank.vocabulary, -self.bank.settings.word_penalty)
+        else:
+            network = grammar if isinstance(grammar, Network) else read_grammar(grammar)
+            network = spelt_out(network, self.bank.lexicon.knows)
+        if words is None:
+            return network
+        return network.with_length(*(words if isinstance(words, Iterable) else (words, words)))
+
+    def _search_for(self, grammar: Network, with_filler: bool) -> Search:
+        judge = self.bank.settings.judge
+        filler_cost = judge.filler_cost if with_filler and isinstance(judge, Belief) else None
+        return Search(self.bank, grammar, self._topology, filler_cost)
+
+    def _open(self, audio: Audio, sample_rate: int | None) -> AudioReader:
+        return audio.open() if isinstance(audio, Utterance) else open_audio(audio, sample_rate)
+
+    def _source(self, reader: AudioReader, audio: Audio) -> Source:
+        if not isinstance(audio, Utterance):
+            return Source(reader.name)
+        return Source(reader.name, audio.speaker, Condition.of(audio) if self._oracle else None)
+
+    def _whole(self, reader: AudioReader, audio: Audio, search: Search, options: Options) -> Result:
+        check_bandwidth(reader.sample_rate, self.bank.analysis.sample_rates[0], reader.name)
+        if reader.duration > MAX_UNBROKEN_SECONDS:
             raise AudioError(
-                f"{name}: a grammar, length or transcript may span at most {MAX_UNBROKEN_SECONDS} s, "
-                f"not {duration:.0f} s; divide the audio, or apply the grammar to each utterance "
-                "with `pynoise listen`"
+                f"{reader.name}: a grammar, length or transcript may span at most {MAX_UNBROKEN_SECONDS} s, "
+                f"not {reader.duration:.0f} s; apply the grammar to each utterance with --split or --spot, "
+                "or divide the audio"
             )
-        return self._is_free and duration > _CUT_ABOVE_SECONDS
+        models, source = self._pipeline.models_for(reader.sample_rate), self._source(reader, audio)
+        samples = resample(reader.read(), reader.sample_rate, models[0].analysis.sample_rate)
+        if options.task == "transcript":
+            source = source._replace(name=None)
+        return self._pipeline.recognize(samples, models, search, options, source)
 
-    def _recognize_whole(
-        self, samples: Floats, rate: int, condition: Condition | None, name: str, speaker: str | None = None
-    ) -> Result:
-        return self._pipeline.recognize(
-            resample(samples, rate, self.bank.sample_rate),
-            self._wishes,
-            condition,
-            name=name,
-            speaker=speaker,
+    def _pieces(self, reader: AudioReader, audio: Audio, *, spot: bool) -> list[Result]:
+        session = self._session(
+            reader.sample_rate, self._source(reader, audio), spot=spot, live=False, partial=False
+        )
+        return list(_fed(session, reader.blocks(_READ_SECONDS)))
+
+    def _session(self, rate: int, source: Source, *, spot: bool, live: bool, partial: bool) -> Session:
+        check_bandwidth(rate, self.bank.analysis.sample_rates[0], source.name or "")
+        if spot not in self._first_passes:
+            free = (
+                self._search
+                if self._options.task == "words"
+                else self._search_for(self._network(None, None), False)
+            )
+            self._first_passes[spot] = FirstPass(self._search, self._options, spot=spot), free
+        first_pass, free = self._first_passes[spot]
+        frames = (
+            StreamedFrames(self._pipeline.models_for(rate), first_pass)
+            if self.bank.analysis.can_stream
+            else BlockFrames(self._pipeline, free, first_pass, source, live)
+        )
+        options = self._options._replace(task="spotted") if spot else self._options
+        quiet = source._replace(name=None)
+        return Session(
+            self._pipeline, self._search, first_pass, frames, options, quiet, rate, live=live, partial=partial
         )
 
-    def _recognize_long(
-        self,
-        chunks: Iterable[Floats],
-        rate: int,
-        duration: float,
-        condition: Condition | None,
-        speaker: str | None = None,
-    ) -> Result:
-        blocks = even_blocks(chunks, rate, self.bank.sample_rate, _FILE_LOOK_SECONDS / 2)
-        pieces = list(self._cutter(_FILE_LOOK_SECONDS, condition, speaker).results(blocks, partial=False))
-        return Result.joined(pieces, duration, self._wishes.nbest)
 
-    def _cutter(self, look_every: float, condition: Condition | None, speaker: str | None = None) -> Cutter:
-        return Cutter(
-            self._pipeline,
-            self._pipeline.with_search(self._free),
-            self._wishes,
-            condition,
-            look_every,
-            speaker,
-        )
+def _with_lexicon(bank: Bank, lexicon: StrPath | Mapping[str, str] | None) -> Bank:
+    if lexicon is None:
+        return bank
+    if isinstance(lexicon, Mapping):
+        entries = {" ".join(split_words(word)): [tuple(way.split())] for word, way in lexicon.items()}
+    else:
+        entries = read_lexicon(lexicon)
+    try:
+        wider = bank.lexicon.with_entries(entries)
+    except GrammarError as error:
+        raise GrammarError(f"{'lexicon' if isinstance(lexicon, Mapping) else lexicon}: {error}") from None
+    return bank.with_models(replace(model, lexicon=wider) for model in bank.models)
+
+
+def _in_recording(result: Result, audio: Audio) -> Result:
+    return result.shifted(audio.start) if isinstance(audio, Utterance) and audio.start else result
+
+
+def _fed(session: Session, chunks: Iterable[Samples]) -> Iterator[Result]:
+    for chunk in chunks:
+        yield from session.feed(chunk)
+    yield from session.finish()

@@ -1,8 +1,8 @@
-"""Grammar and topology meet the core's Viterbi."""
+"""Grammar and topology meet the core's scoring and Viterbi. Every decode goes through here."""
 
 import functools
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,46 +14,88 @@ from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.errors import GrammarError, PluginError
 from pynoise.files.text import split_words
-from pynoise.grammar.network import Network
+from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE, Bank, Condition
 from pynoise.plugin_system import registry
-from pynoise.results import Alternative, Result, Word
+from pynoise.recognition.scoring import Scorer
+from pynoise.results import Word
 
 # Up to this size an exact search costs less than scoring does.
 _MOST_ARCS_WITHOUT_BEAM = 2000
 # An exact search keeps a link for each arc and frame, which is quadratic in a long transcript.
 _MOST_ARC_FRAMES_WITHOUT_BEAM = 4_000_000
-_BEAM = 300.0
-# The SNR is evidence too. Over the longer block babble evens out, and words do not.
-_LEVEL_BLOCKS = (0.02, 0.12)
-
-NO_PATH = Result(in_vocabulary=0.0)
-"""What `conclude` gives, as this very object, when no sentence fits into the frames."""
+_LARGE_SEARCH_BEAM = 300.0
+_WIDER_BEAM = 4  # times the first, if that loses every path
+# A larger vocabulary can spell any sound, so it says no more than the filler does.
+_MOST_RIVAL_WORDS = 200
 
 
-class Evidence(NamedTuple):
-    """What the judge sees: a row for each word, and one for the utterance."""
+class _Background(str):
+    """The filler where the search put it, which is no word of the result as a grammar's own `<unk>` is."""
 
-    words: Floats
-    utterance: Floats
+
+BACKGROUND = _Background(FILLER)
+
+
+def is_word(arc: Arc) -> bool:
+    """Whether the arc gives a word of the result."""
+    return arc.word is not None and arc.word != SILENCE and not isinstance(arc.word, _Background)
 
 
 class _Compiled(NamedTuple):
     network: Network
     graph: core.Graph
+    scorer: Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Decoding:
+    """The best path through a scene, and what it was found from."""
+
+    scene: Scene
+    network: Network
+    graph: core.Graph
+    scorer: Scorer
+    scores: Floats
+    path: core.Path
+    beam: float | None
+
+    @functools.cached_property
+    def steps(self) -> list[tuple[Arc, int, int]]:
+        """Each arc taken, with its first frame and the frame after its last."""
+        arcs = self.network.arcs
+        return [(arcs[index], start, end) for index, start, end in self.path.steps]
+
+    def seconds(self, frame: int) -> float:
+        return self.scene.analysis.lead_seconds + frame * self.scene.analysis.frame_seconds
+
+    def words(self, confidences: Sequence[float] | None = None) -> list[Word]:
+        models, seconds = self.scene.models, self.seconds
+        spoken = [step for step in self.steps if is_word(step[0])]
+        return [
+            Word(str(arc.word), seconds(start), seconds(end), confidence, models[arc.model].condition.name)
+            for (arc, start, end), confidence in zip(spoken, confidences or [None] * len(spoken), strict=True)
+        ]
 
 
 class Search:
-    def __init__(self, bank: Bank, grammar: Network, topology: Topology | str) -> None:
-        self._arguments = (bank, grammar, topology)
-        self._lexicon = lexicon = bank.lexicon
-        self._word_penalty = bank.settings.word_penalty
-        self._grammar = grammar.with_pauses(SILENCE, self._word_penalty)
+    """Finds the sentences of `grammar`. With a `filler_cost`, other speech may lie in its pauses."""
+
+    def __init__(
+        self, bank: Bank, grammar: Network, topology: Topology | str, filler_cost: float | None = None
+    ) -> None:
+        self._arguments = (bank, grammar, topology, filler_cost)
+        self.bank, self._filler_cost = bank, filler_cost
+        self.grammar = self._with_pauses(grammar)
+        """With its pauses and word penalty."""
+        own = grammar.words - {SILENCE, FILLER}
+        self.vocabulary = sorted({*bank.vocabulary, *map(str, own if len(own) <= _MOST_RIVAL_WORDS else ())})
+        """The words that the grammar's best sentence must hold up against."""
         self._topology_name, self._topology = registry.resolve("topology", topology)
-        lexicon.compile(self._grammar)  # so that the grammar's faults are not laid on the topology
-        self._voicing = core.Voicing(bank.sample_rate)
+        bank.lexicon.compile(self.grammar)  # so that the grammar's faults are not laid on the topology
         # A compensation may hand on any models, so there is a network for each tuple of conditions.
         self._compiled = functools.lru_cache(maxsize=256)(self._compile)
+        self._free_graph = functools.lru_cache(maxsize=256)(self._compile_free)
         self._compiled(bank.conditions, None)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -64,82 +106,93 @@ class Search:
     ) -> Hypothesis:
         """The `Decode` contract. If the scene is too short for every sentence, it is all silence."""
         sentence = None if words is None else tuple(split_words(words) if isinstance(words, str) else words)
-        step = scene.frame_step if frame_step is None else frame_step
-        compiled, scores, path, _ = self._search(scene, sentence, step)
-        if path is None:
-            models = np.zeros(len(scores), np.int64)
-            return Hypothesis(-np.inf, models, models + self._lexicon.states_of(SILENCE).start, tuple)
-        return Hypothesis(path.score, path.models, path.states, lambda: _words(compiled.network, path, scene))
-
-    def conclude(
-        self, scene: Scene, *, measure: bool = False, nbest: int = 1
-    ) -> tuple[Result, Evidence | None]:
-        """The last pass, with tags and alternatives, and the evidence for its words if there are any."""
-        (network, graph), scores, path, beam = self._search(scene)
-        if path is None:
-            return NO_PATH, None
-        words, numbers = _words(network, path, scene), self._lexicon.numbers
-        tags = tuple([tag for arc, _, _ in path.steps if (tag := network.arcs[arc].tag) is not None])
-        alternatives: tuple[Alternative, ...] = ()
-        if nbest > 1:
-            alternatives = tuple(
-                Alternative(Result(_words(network, other, scene)).text, other.score)
-                for other in graph.alternatives(scores, nbest, beam=beam, ignored=[numbers[SILENCE]])
-            )
-        result = Result(
-            words, path.score, tags=tags, alternatives=alternatives, in_vocabulary=float(bool(words))
+        found = self.best(scene, sentence, scene.frame_step if frame_step is None else frame_step)
+        if found is None:
+            models = np.zeros(len(scene.features), np.int64)
+            return Hypothesis(-np.inf, models, models + self.bank.lexicon.states_of(SILENCE).start, tuple)
+        return Hypothesis(
+            found.path.score, found.path.models, found.path.states, lambda: tuple(found.words())
         )
-        if not (measure and words):
-            return result, None
-        levels = [core.levels(scene.samples, round(block * scene.sample_rate)) for block in _LEVEL_BLOCKS]
-        snrs = [math.asinh(min(speech - noise, 30) / 5) for speech, noise in levels]
-        sound = self._voicing.measure(scene.samples)
-        hmms, silence, filler = self._lexicon.hmms, numbers[SILENCE], numbers.get(FILLER)
-        return result, Evidence(*core.evidence(scores, path, hmms, silence, filler, sound, snrs))
 
-    def _search(
+    def best(
         self, scene: Scene, sentence: tuple[str, ...] | None = None, frame_step: int = 1
-    ) -> tuple[_Compiled, Floats, core.Path | None, float | None]:
-        """The best path, and the beam that found it."""
-        compiled = self._compiled(tuple([model.condition for model in scene.models]), sentence)
-        if (scores := scene.scores) is None:
-            scores = core.score([model.mixtures for model in scene.models], scene.features, step=frame_step)
-        arcs = len(compiled.network.arcs)
-        if arcs > _MOST_ARCS_WITHOUT_BEAM or arcs * len(scores) > _MOST_ARC_FRAMES_WITHOUT_BEAM:
-            beam = _BEAM + self._word_penalty  # a path that has just paid for a word must stay within it
-            if (path := compiled.graph.viterbi(scores, beam=beam)) is not None:
-                return compiled, scores, path, beam
-        return compiled, scores, compiled.graph.viterbi(scores), None
+    ) -> Decoding | None:
+        """The best path under the grammar, or through `sentence`. None if none fits into the frames."""
+        network, graph, scorer = self._compiled(_conditions(scene), sentence)
+        scores = scorer.score(scene, frame_step)
+        beam = self.beam(len(network.arcs), len(scores))
+        for width in [None] if beam is None else [beam, _WIDER_BEAM * beam, None]:
+            if (path := graph.viterbi(scores, beam=width)) is not None:
+                return Decoding(scene, network, graph, scorer, scores, path, width)
+        return None
+
+    def free_path(self, found: Decoding) -> core.Path:
+        """The best path through the same scores with any words of `vocabulary`."""
+        graph = self._free_graph(_conditions(found.scene))
+        return graph.viterbi(found.scores, beam=found.beam) or found.path
+
+    def beam(self, arcs: int, frames: int) -> float | None:
+        """The beam for a search of this size, or None for an exact one."""
+        beam = self.bank.settings.beam
+        if beam is None and (arcs > _MOST_ARCS_WITHOUT_BEAM or arcs * frames > _MOST_ARC_FRAMES_WITHOUT_BEAM):
+            beam = _LARGE_SEARCH_BEAM
+        # A path that has just paid for a word must stay within it.
+        return None if beam is None else beam + self.bank.settings.word_penalty
+
+    def free_grammar(self, filler_cost: float | None) -> Network:
+        """Any words of `vocabulary`, with pauses."""
+        penalty = self.bank.settings.word_penalty
+        return _with_filler(
+            Network.loop(self.vocabulary, -penalty).with_pauses(SILENCE, penalty), filler_cost
+        )
+
+    def _with_pauses(self, grammar: Network) -> Network:
+        return _with_filler(grammar.with_pauses(SILENCE, self.bank.settings.word_penalty), self._filler_cost)
 
     def _compile(self, conditions: tuple[Condition, ...], sentence: tuple[str, ...] | None) -> _Compiled:
-        name, grammar = self._topology_name, self._grammar
+        lexicon, grammar = self.bank.lexicon, self.grammar
         if sentence is not None:
-            grammar = Network.sequence(sentence).with_pauses(SILENCE, self._word_penalty)
-            self._lexicon.compile(grammar)
+            grammar = self._with_pauses(Network.sequence(sentence))
+            lexicon.require(sentence)
+        network, graph = self._connect(grammar, conditions)
+        # Confidence compares a path with the whole words and the vocabulary, so they are scored too.
+        rivals = [*lexicon.words, *self.vocabulary] if self.bank.settings.judge else []
+        scorer = Scorer(
+            self.bank, [graph.states, *(chain for word in rivals for chain in lexicon.chains(word))]
+        )
+        return _Compiled(network, graph.over(scorer.columns), scorer)
+
+    def _compile_free(self, conditions: tuple[Condition, ...]) -> core.Graph:
+        _, graph = self._connect(self.free_grammar(self._filler_cost), conditions)
+        return graph.over(self._compiled(conditions, None).scorer.columns)
+
+    def _connect(self, grammar: Network, conditions: tuple[Condition, ...]) -> tuple[Network, core.Graph]:
+        name = self._topology_name
         network = registry.call(name, self._topology.connect, grammar, conditions)
         if not isinstance(network, Network):
             raise PluginError(f"the topology {name} must return a Network, not {type(network).__name__}")
         try:
-            graph = self._lexicon.compile(network)
+            graph = self.bank.lexicon.compile(network)
         except GrammarError as error:
             raise PluginError(f"the topology {name} made a bad network: {error}") from None
         if any(arc.model >= len(conditions) for arc in network.arcs):
             raise PluginError(
                 f"the topology {name} named a model beyond the {len(conditions)} that it was given"
             )
-        return _Compiled(network, graph)
+        return network, graph
 
 
-def _words(network: Network, path: core.Path, scene: Scene) -> tuple[Word, ...]:
-    lead, step = scene.analysis.lead_seconds, scene.analysis.frame_seconds
-    return tuple(
-        Word(
-            str(arc.word),
-            lead + start * step,
-            lead + end * step,
-            None,
-            scene.models[arc.model].condition.name,
-        )
-        for index, start, end in path.steps
-        if (arc := network.arcs[index]).word is not None and arc.word != SILENCE
-    )
+def _conditions(scene: Scene) -> tuple[Condition, ...]:
+    return tuple([model.condition for model in scene.models])
+
+
+def _with_filler(grammar: Network, cost: float | None) -> Network:
+    """Allow the filler wherever there may be a pause."""
+    if cost is None:
+        return grammar
+    fillers = [arc._replace(word=BACKGROUND, weight=-cost) for arc in grammar.arcs if _is_pause(arc)]
+    return Network([*grammar.arcs, *fillers], grammar.starts, grammar.finals)
+
+
+def _is_pause(arc: Arc) -> bool:
+    return arc.word == SILENCE and arc.source == arc.target

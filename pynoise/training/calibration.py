@@ -11,7 +11,7 @@ from pynoise.confidence.fitting import fit_classifier
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.core.arrays import Floats
 from pynoise.model import FILLER, Bank
-from pynoise.recognition.search import Evidence
+from pynoise.recognition.verdict import evidence
 from pynoise.training import trials
 from pynoise.training.augmentation import transcribed
 from pynoise.training.noises import NoiseMaker
@@ -35,7 +35,8 @@ Kind = Literal["wanted", "disturbed", "speech", "sound"]
 
 class _Outcome(NamedTuple):
     kind: Kind
-    evidence: Evidence
+    words: Floats
+    utterance: Floats
     right: list[bool]
     extra: list[bool]
 
@@ -72,7 +73,7 @@ def _judge(outcomes: Sequence[_Outcome]) -> Judge | None:
     wanted = kinds == "wanted"
     if not wanted.any():
         return None
-    rows = np.concatenate([outcome.evidence.words for outcome in outcomes])
+    rows = np.concatenate([outcome.words for outcome in outcomes])
     # Words that should not be there at all count a little, so that they get a low confidence too.
     weights = np.repeat(
         np.where(wanted | (kinds == "disturbed"), 1.0, 0.05), [len(outcome.right) for outcome in outcomes]
@@ -82,7 +83,7 @@ def _judge(outcomes: Sequence[_Outcome]) -> Judge | None:
         return Judge(word)
     spoken = weights == 1
     extra = fit_classifier(rows[spoken], np.concatenate([o.extra for o in outcomes])[spoken], weights[spoken])
-    rows, tests = np.concatenate([outcome.evidence.utterance for outcome in outcomes]), {}
+    rows, tests = np.concatenate([outcome.utterance for outcome in outcomes]), {}
     for kind, odds in _PRIOR_ODDS.items():
         if (unwanted := kinds == kind).any():
             used = wanted | unwanted
@@ -133,11 +134,14 @@ def _decode(trial: Trial, word_penalty: float, examples: Mapping[Kind, Sequence[
 
     def decode(item: tuple[Kind, Example]) -> _Outcome | None:
         kind, example = item
-        result, evidence = search.conclude(compensate(example), measure=True)
-        pairs = align_words(example.words if kind in ("wanted", "disturbed") else (), result.text.split())
+        if (found := search.best(compensate(example))) is None:
+            return None
+        pairs = align_words(
+            example.words if kind in ("wanted", "disturbed") else (), [word.text for word in found.words()]
+        )
         pairs = [(said, heard) for said, heard in pairs if heard is not None]
         right, extra = [said == heard for said, heard in pairs], [said is None for said, _ in pairs]
-        return _Outcome(kind, evidence, right, extra) if evidence else None
+        return _Outcome(kind, *evidence(found), right, extra)
 
     items = [(kind, example) for kind, group in examples.items() for example in group if example.frames]
     return [outcome for outcome in trial.corpus.map("calibrating", decode, items) if outcome]

@@ -14,7 +14,8 @@ from pynoise.grammar.network import Network
 from pynoise.model import SILENCE, Analysis, Bank, Condition, Lexicon, Model
 from pynoise.model.analysis import MissingCepstraError
 from pynoise.plugin_system import registry
-from pynoise.recognition.pipeline import Pipeline, Wishes
+from pynoise.recognition.options import Options, Source
+from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
 
 
@@ -37,7 +38,7 @@ def dry_run(
     for spec in chain:
         name, step = registry.resolve("compensation", spec)
         try:
-            Pipeline(bank, [spec], search).recognize(hiss, Wishes())
+            Pipeline(bank, [spec]).recognize(hiss, bank.models, search, Options(), Source())
         except MissingCepstraError:
             raise
         except PluginError as error:

@@ -48,8 +48,8 @@ class Trial(NamedTuple):
 
     def compensator(self, search: Search, chain: Sequence[str]) -> Callable[[Example], Scene]:
         """A function that runs the compensations `chain` on an example, as a recogniser would."""
-        pipeline = Pipeline(self.bank, chain, search)
-        return lambda example: pipeline.compensate(example.scene(self.bank.models))
+        pipeline = Pipeline(self.bank, chain)
+        return lambda example: pipeline.compensate(example.scene(self.bank.models), search)
 
     def affordable_frames(self, budget: Budget, recipe: Recipe) -> int:
         """How much speech to decode: `budget`, unless the vocabulary makes that too much work."""

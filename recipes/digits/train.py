@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pynoise
 from pynoise import FILLER, Network, Utterance
-from pynoise.recognition.recognizer import BUNDLED_MODEL
+from pynoise.model.bundled import locate
 
 RATE = 8000
 DIGITS = {"zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
@@ -99,4 +99,4 @@ def main(data: Path, model: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]) if len(sys.argv) > 2 else BUNDLED_MODEL)
+    main(Path(sys.argv[1]), Path(sys.argv[2]) if len(sys.argv) > 2 else Path(locate("digits")))

@@ -1,8 +1,8 @@
 """From the network's features to tied phone states that share one variance."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from alignment import PAUSE, PHONES
 from batches import Batches
@@ -17,6 +17,35 @@ _FIRST_BATCH = 1_000_000  # far from those that trained the network
 HALVES = 2 * PAUSE
 SILENT = HALVES * len(_NEIGHBOURS)
 """The class of silence. Every other class is a half of a phone beside one of `_NEIGHBOURS`."""
+
+DIMENSION = 96
+_SHRINKAGE = 0.4  # of the shared covariance, towards the identity
+_TEMPERATURE = 3.0
+_LEAST_FRAMES = 30
+"""A context with fewer shares its half-phone's state. Every mean also leans that much towards that state's."""
+_SILENCE_GAUSSIANS, _FILLER_GAUSSIANS = 8, 120
+_STEPS, _FRAMES_A_STEP, _LEARNING_RATE = 1500, 1024, 1e-2
+
+
+class Mixture(NamedTuple):
+    means: Tensor
+    log_weights: Tensor
+
+    def log_densities(self, features: Tensor) -> Tensor:
+        """(frames, Gaussians), without the terms that all Gaussians of unit variance share."""
+        return features @ self.means.T - self.means.square().sum(dim=1) / 2 + self.log_weights
+
+
+class States(NamedTuple):
+    """Gaussians of unit variance on `(features - centre) @ projection`."""
+
+    centre: Tensor
+    projection: Tensor
+    silence: Mixture
+    filler: Mixture
+    contexts: list[Context]
+    means: Tensor
+    """One for each context."""
 
 
 def context_of(number: int) -> Context:
@@ -45,3 +74,113 @@ def collect(network: Network, batches: Batches, count: int) -> tuple[Tensor, Ten
         features.append(rows.flatten(0, 1)[own >= 0])
         classes.append(own[own >= 0])
     return torch.cat(features), torch.cat(classes)
+
+
+def estimate(features: Tensor, classes: Tensor, steps: int = _STEPS) -> States:
+    """Linear discriminant analysis, and then cross-entropy on each frame's state."""
+    torch.manual_seed(0)
+    speech, spoken = features[classes != SILENT].float(), classes[classes != SILENT]
+    counts = torch.bincount(spoken, minlength=SILENT).float()
+    sums = torch.zeros(SILENT, speech.shape[1]).index_add_(0, spoken, speech)
+    half_of = torch.arange(SILENT) // len(_NEIGHBOURS)
+    half_counts = torch.zeros(HALVES).index_add_(0, half_of, counts)
+    half_means = torch.zeros(HALVES, speech.shape[1]).index_add_(0, half_of, sums) / half_counts[:, None]
+    means = (sums + _LEAST_FRAMES * half_means[half_of]) / (counts[:, None] + _LEAST_FRAMES)
+    centre = speech.mean(dim=0)
+    projection = _discriminants(speech - means[spoken], means[spoken] - centre)
+
+    free = (half_of + 1) * len(_NEIGHBOURS) - 1
+    tied = torch.where(counts >= _LEAST_FRAMES, torch.arange(SILENT), free)
+    kept, state_of = tied.unique(return_inverse=True)
+    projected = (features.float() - centre) @ projection
+    silence = _clusters(projected[classes == SILENT], _SILENCE_GAUSSIANS)
+    targets = torch.cat([state_of, torch.tensor([-1])])[classes]
+    start = (means[kept] - centre) @ projection
+    rotation, silence, phones = _discriminate(projected, targets, silence, start, half_of[kept], steps)
+    filler = _filler(projected @ rotation, classes != SILENT, phones, steps)
+    contexts = [context_of(number) for number in kept.tolist()]
+    return States(centre, projection @ rotation, silence, filler, contexts, phones.means)
+
+
+def _discriminants(within: Tensor, between: Tensor) -> Tensor:
+    """The directions in which the states differ most, scaled to the spread within a state."""
+    covariance = (within.T @ within).double() / len(within)
+    identity = torch.eye(len(covariance)) * covariance.trace() / len(covariance)
+    spreads, axes = torch.linalg.eigh((1 - _SHRINKAGE) * covariance + _SHRINKAGE * identity)
+    whitening = axes / spreads.sqrt()
+    _, directions = torch.linalg.eigh(whitening.T @ (between.T @ between).double() @ whitening)
+    projection: Tensor = whitening @ directions.flip(1)[:, :DIMENSION] / _TEMPERATURE**0.5
+    return projection.float()
+
+
+def _clusters(features: Tensor, count: int) -> Mixture:
+    """k-means."""
+    features = features[torch.randint(len(features), (100_000,))]
+    means = features[:count]
+    for _ in range(10):
+        nearest = torch.cdist(features, means).argmin(dim=1)
+        sizes = torch.bincount(nearest, minlength=count) + 1.0
+        means = means.index_add(0, nearest, features) / sizes[:, None]
+    return Mixture(means, (sizes / sizes.sum()).log())
+
+
+def _discriminate(
+    features: Tensor, targets: Tensor, silence: Mixture, means: Tensor, half_of: Tensor, steps: int
+) -> tuple[Tensor, Mixture, Mixture]:
+    """A further map of the features, and better means. Targets of -1 are silence; the phones' weights are priors."""
+    log_priors = ((torch.bincount(targets + 1, minlength=len(means) + 1) + 1) / len(targets)).log()
+    rotation = torch.eye(DIMENSION, requires_grad=True)
+    # The states of a half-phone move together, and weight decay holds each near that shared move.
+    shared, own, pause = (
+        torch.zeros(n, DIMENSION, requires_grad=True) for n in (HALVES, len(means), len(silence.means))
+    )
+
+    def mixtures() -> tuple[Mixture, Mixture]:
+        phones = Mixture((means + shared[half_of] + own) @ rotation, log_priors[1:])
+        return silence._replace(means=(silence.means + pause) @ rotation), phones
+
+    def loss(frames: Tensor) -> Tensor:
+        quiet, phones = (mixture.log_densities(features[frames] @ rotation) for mixture in mixtures())
+        logits = torch.cat([quiet.logsumexp(dim=1, keepdim=True) + log_priors[0], phones], dim=1)
+        return torch.nn.functional.cross_entropy(logits, targets[frames] + 1)
+
+    _minimise(
+        loss,
+        len(features),
+        [{"params": [rotation, shared, pause]}, {"params": [own], "weight_decay": 0.5}],
+        steps,
+    )
+    with torch.no_grad():
+        return rotation.detach(), *mixtures()
+
+
+def _filler(features: Tensor, is_speech: Tensor, phones: Mixture, steps: int) -> Mixture:
+    """A small mixture that scores a frame as all the phone states together do."""
+    phones = phones._replace(log_weights=phones.log_weights.log_softmax(dim=0))
+    start = _clusters(
+        phones.means[torch.multinomial(phones.log_weights.exp(), 100_000, True)], _FILLER_GAUSSIANS
+    )
+    filler = Mixture(*(tensor.clone().requires_grad_() for tensor in start))
+    weights = torch.where(is_speech, 1.0, 0.3)
+
+    def loss(frames: Tensor) -> Tensor:
+        wanted, given = (
+            mixture.log_densities(features[frames]).logsumexp(dim=1) for mixture in (phones, filler)
+        )
+        return (weights[frames] * (given - wanted).square()).mean()
+
+    _minimise(loss, len(features), [{"params": list(filler)}], steps)
+    return Mixture(*(tensor.detach() for tensor in filler))
+
+
+def _minimise(
+    loss: Callable[[Tensor], Tensor], frames: int, groups: list[dict[str, Any]], steps: int
+) -> None:
+    optimizer = torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=0)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
+    with torch.enable_grad():
+        for _ in range(steps):
+            optimizer.zero_grad()
+            loss(torch.randint(frames, (_FRAMES_A_STEP,))).backward()
+            optimizer.step()
+            schedule.step()

@@ -37,7 +37,10 @@ class Places:
         maker = NoiseMaker(RATE, voices, [])
         self._clips = [self._clip(maker, voices, rng) for _ in range(_CLIPS)]
 
-    def distort(self, speech: Floats, rng: Generator) -> Floats:
+    def distort(self, speech: Floats, rng: Generator, *, gentle: bool = False) -> Floats:
+        """If `gentle`, only light noise is added."""
+        if gentle:
+            return speech + self._noise(len(speech), rng) * _amplitude(-rng.uniform(20, 50))
         samples = speech
         if rng.random() < 0.13 and speech.any():
             samples = samples + self._talk.draw(len(speech) // FRAME, rng)[0] * _amplitude(

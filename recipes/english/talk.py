@@ -1,6 +1,7 @@
 """Clean training examples: stretches of speech, lone words and strings of digits, with their labels."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ _SHARES = {
     "lone-digits": 0.04,
     "an4": 0.17,
 }
-_DIGITS = frozenset("oh zero one two three four five six seven eight nine".split())  # noqa: SIM905
+DIGITS = frozenset("oh zero one two three four five six seven eight nine".split())  # noqa: SIM905
 _FIRST_SAMPLE = 120  # of a frame's own share of its window
 
 
@@ -35,6 +36,7 @@ class Span(NamedTuple):
     recording: int
     start: int
     end: int
+    word: str = ""
 
 
 def labels_of(rows: Alignment) -> Labels:
@@ -55,17 +57,21 @@ class Talk:
     def __init__(self, speech: Speech, alignments: Sequence[Alignment]) -> None:
         self.speech = speech
         self._labels = [labels_of(rows) for rows in alignments]
-        self._words = [_word_spans(number, rows) for number, rows in enumerate(alignments)]
+        self._words = [_word_spans(n, rows, speech.recordings[n].words) for n, rows in enumerate(alignments)]
         sources = np.array([recording.source for recording in speech.recordings])
         weights = np.array([float(len(labels)) for labels in self._labels])
         for source, share in _SHARES.items():
             weights[sources == source] *= share / weights[sources == source].sum()
         self._cumulative = np.cumsum(weights) / weights.sum()
         digits: dict[str, list[Span]] = {}
-        for recording, spans in zip(speech.recordings, self._words, strict=True):
-            for word, span in zip(recording.words, spans, strict=False):
-                if word in _DIGITS and span.end - span.start >= 18:
-                    digits.setdefault(word, []).append(span)
+        for span in chain.from_iterable(self._words):
+            if span.word in DIGITS and span.end - span.start >= 18:
+                digits.setdefault(span.word, []).append(span)
+        self._digit_strings = [
+            number
+            for number, recording in enumerate(speech.recordings)
+            if self._words[number] and len(recording.words) > 1 and DIGITS.issuperset(recording.words)
+        ]
         self._digits = [digits[word] for word in sorted(digits)]
 
     def draw(self, frames: int, rng: Generator) -> tuple[Floats, Labels]:
@@ -80,7 +86,7 @@ class Talk:
         samples, labels = self.silence(frames)
         now = int(rng.choice([0, 40, 0.8 * frames], p=[0.3, 0.55, 0.15]) * rng.random())
         while now < frames:
-            number, start, end = draw_span(rng)
+            number, start, end, _ = draw_span(rng)
             piece = self.speech.samples(
                 number, *(_FIRST_SAMPLE + FRAME * t for t in (start, min(end, start + frames - now)))
             )
@@ -91,6 +97,26 @@ class Talk:
             labels[now : now + count] = self._labels[number][start : start + count]
             now += max(1, count) + int(rng.exponential(usual_pause))
         return samples, labels
+
+    def phrase(self, rng: Generator, *, digits: bool) -> tuple[Floats, list[str]]:
+        """Up to ten words between pauses, and what they are."""
+        if digits and rng.random() < 0.5:
+            spans = [self._digit(rng) for _ in range(rng.integers(1, 8))]
+        elif digits:
+            words = self._words[self._digit_strings[rng.integers(len(self._digit_strings))]]
+            spans = [words[0]._replace(end=words[-1].end)]
+        else:
+            words = self._words[self._recording(rng)]
+            first = int(rng.integers(len(words))) if len(words) > 10 else 0
+            spans = [words[first]._replace(end=words[min(first + int(rng.integers(10)), len(words) - 1)].end)]
+        pieces, said = [np.zeros(FRAME * rng.integers(50), np.float32)], []
+        for number, start, end, _ in spans:
+            piece = self.speech.samples(number, *(_FIRST_SAMPLE + FRAME * t for t in (start, end)))
+            _fade(piece)
+            pieces += [piece, np.zeros(FRAME * rng.integers(20), np.float32)]
+            said += [span.word for span in self._words[number] if start <= span.start < end]
+        samples = np.concatenate(pieces)
+        return np.pad(samples, (0, FRAME * rng.integers(10, 50) - len(samples) % FRAME)), said
 
     def shares_of_halves(self) -> NDArray[np.float64]:
         """How much of the corpora each half of a phone, and silence, takes up."""
@@ -127,11 +153,11 @@ class Talk:
         return takes[int(rng.integers(len(takes)))]
 
 
-def _word_spans(number: int, rows: Alignment) -> list[Span]:
+def _word_spans(number: int, rows: Alignment, words: Sequence[str]) -> list[Span]:
     spans: dict[int, Span] = {}
     for _, start, end, word in rows.tolist():
         if word >= 0:
-            spans[word] = spans.get(word, Span(number, start, end))._replace(end=end)
+            spans[word] = spans.get(word, Span(number, start, end, words[word]))._replace(end=end)
     return list(spans.values())
 
 

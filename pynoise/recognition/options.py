@@ -1,0 +1,28 @@
+"""What the caller asks of one decode, and what is known about its audio."""
+
+from typing import Literal, NamedTuple
+
+from pynoise import defaults
+from pynoise.model import Condition
+
+Task = Literal["words", "sentence", "spotted", "transcript"]
+"""What the search was for: any `words`, one `sentence` of a grammar, one that was `spotted` in other speech,
+or a known `transcript`."""
+
+
+class Options(NamedTuple):
+    task: Task = "sentence"
+    reject: float = 0.0
+    """A sentence that is believed less than this gives no words."""
+    confidence: bool = True
+    nbest: int = 1
+    pause: float = defaults.PAUSE_SECONDS
+    """The seconds without speech that part two utterances."""
+
+
+class Source(NamedTuple):
+    name: str | None = None
+    """What a warning calls the audio. With None there are no warnings."""
+    speaker: str | None = None
+    condition: Condition | None = None
+    """The true one, in oracle experiments."""

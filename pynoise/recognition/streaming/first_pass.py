@@ -1,0 +1,105 @@
+"""The network that a stream is searched with as it arrives."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pynoise import core
+from pynoise.confidence import Belief
+from pynoise.core.arrays import Floats
+from pynoise.grammar.network import Arc, Network
+from pynoise.model import FILLER, SILENCE
+from pynoise.recognition.options import Options
+from pynoise.recognition.scoring import Scorer
+from pynoise.recognition.search import BACKGROUND, Search, is_word
+from pynoise.recognition.streaming import endpoints
+
+
+class Heard(NamedTuple):
+    """A word or a stretch of other speech, in frames."""
+
+    word: str | None
+    start: int
+    end: int
+    opens: bool
+    """Whether it is the first word of a spotted sentence."""
+
+
+class FirstPass:
+    """Shared by all streams of one recogniser. A bank's members count as one model, by their best score."""
+
+    def __init__(self, search: Search, options: Options, *, spot: bool) -> None:
+        bank, self.spots = search.bank, spot
+        lexicon, judge, penalty = bank.lexicon, bank.settings.judge, bank.settings.word_penalty
+        self.rules = endpoints.rules_for(options.pause, penalty, bank.analysis.frame_seconds)
+        filler_cost = judge.filler_cost if isinstance(judge, Belief) else penalty
+        others = search.free_grammar(filler_cost if FILLER in lexicon.numbers else None)
+        if spot:
+            self._network, self._outside = _spotting(search.grammar, others, filler_cost)
+        else:
+            # Leaving the grammar must cost more than a likely path may, or no sentence would seem unfinished.
+            self._network = _either(search.grammar, others, 1.5 * self.rules.complete.max_final_cost)
+        graph = lexicon.compile(self._network)
+        self.scorer = Scorer(bank, [graph.states])
+        self._graph = graph.over(self.scorer.columns)
+        self._beam = search.beam(len(self._network.arcs), 0)
+        self._pauses = [
+            lexicon.numbers[word] for word in (SILENCE, FILLER)[: 1 + spot] if word in lexicon.numbers
+        ]
+        self.is_silence = np.isin(self.scorer.columns, lexicon.states_of(SILENCE))
+        self._bonus = np.zeros(len(self.scorer.columns), np.float32)
+        if spot and isinstance(judge, Belief):
+            self._bonus[np.isin(self.scorer.columns, lexicon.states_of(FILLER))] = judge.spotting_bonus
+
+    def decoder(self) -> core.OnlineDecoder:
+        return core.OnlineDecoder(self._graph, self._pauses, beam=self._beam)
+
+    def merged(self, scores: Floats) -> Floats:
+        """The scores that the decoder takes, from those of every member."""
+        if scores.shape[1] > len(self._bonus):
+            scores = scores.reshape(len(scores), -1, len(self._bonus)).max(axis=1)
+        return scores + self._bonus if self.spots else scores
+
+    def heard(self, steps: Sequence[tuple[int, int, int]], offset: int) -> list[Heard]:
+        """The speech along a decoder's `steps`, whose first frame is the stream's frame `offset`."""
+        heard, opens = [], True
+        for index, start, end in steps:
+            arc = self._network.arcs[index]
+            if self.spots and index >= self._outside:
+                opens = True
+            elif is_word(arc) or (arc.word == FILLER and not self.spots):
+                heard.append(
+                    Heard(str(arc.word) if is_word(arc) else None, offset + start, offset + end, opens)
+                )
+                opens = False
+        return heard
+
+
+def _moved(network: Network, by: int) -> Network:
+    arcs = (Arc(arc[0] + by, arc[1] + by, *arc[2:]) for arc in network.arcs)
+    return Network(
+        arcs, *({node + by: w for node, w in ends.items()} for ends in (network.starts, network.finals))
+    )
+
+
+def _either(grammar: Network, others: Network, cost: float) -> Network:
+    """A sentence of the grammar or, for `cost`, anything else."""
+    others = _moved(others, grammar.node_count)
+    starts = {node: weight - cost for node, weight in others.starts.items()}
+    return Network([*grammar.arcs, *others.arcs], grammar.starts | starts, grammar.finals | others.finals)
+
+
+def _spotting(grammar: Network, others: Network, cost: float) -> tuple[Network, int]:
+    """Any number of sentences within other speech, and the first arc that lies outside the sentences."""
+    outside = grammar.node_count
+    inside = [arc for arc in grammar.arcs if arc.word != FILLER or is_word(arc)]
+    # A model with no filler has only its other words to explain other speech.
+    background = [BACKGROUND] if FILLER in others.words else sorted(others.words - grammar.words)
+    arcs = [
+        Arc(outside, outside, SILENCE),
+        *(Arc(outside, outside, word, -cost) for word in background),
+        *(Arc(outside, node, None, weight - cost) for node, weight in grammar.starts.items()),
+        *(Arc(node, outside, None, weight) for node, weight in grammar.finals.items()),
+    ]
+    return Network([*inside, *arcs], [outside], [outside]), len(inside)

@@ -1,0 +1,70 @@
+"""The trained network and its states as a pynoise model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import alignment
+import numpy as np
+import torch
+from gaussians import States
+from network import BOTTLENECK, Block, Network
+from numpy.typing import NDArray
+from speech import RATE
+from talk import DIGITS
+from torch import Tensor, nn
+
+from pynoise import FILLER, SILENCE, Analysis, Bank, Lexicon, Model, core
+from pynoise.model import Dictionary, Phones, Settings
+
+# Chosen on the dev sets. Each row is the chance to stay, step and skip.
+_SILENCE, _FILLER, _PHONE = (0.9, 0.1, 0), (0.9, 0.1, 0), (0.5, 0.48, 0.02)
+_SILENCE_BONUS = 1.0
+"""Added to the log likelihood of silence: a pause is longer, and more common, than any state of a word."""
+_WORD_PENALTY, _BEAM = 4.0, 50.0
+_SPEECH_LEVEL = -26.0  # the encoder ignores the level
+
+
+def to_bank(network: Network, states: States, dictionary: alignment.Dictionary, blocks: int) -> Bank:
+    """A bank with no judge yet, whose encoder ends after that many `blocks`."""
+    spelt = {word: [tuple(map(str.upper, way)) for way in ways] for word, ways in dictionary.items()}
+    transitions = [_SILENCE, _FILLER, *[_PHONE] * len(states.contexts)]
+    phones = Phones(states.contexts)
+    lexicon = Lexicon([SILENCE, FILLER], [1, 1], transitions, phones, Dictionary.of(spelt), sorted(DIGITS))
+    means = torch.cat([states.silence.means, states.filler.means, states.means]).half().float().numpy()
+    log_weights = (
+        states.silence.log_weights + _SILENCE_BONUS,
+        states.filler.log_weights,
+        torch.zeros(len(phones)),
+    )
+    sizes = [len(states.silence.means), len(states.filler.means), *[1] * len(phones)]
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    mixtures = core.Mixtures(means, np.ones_like(means), torch.cat(log_weights).exp().numpy(), owners)
+    output = network.output if blocks == len(network.blocks) else network.middle
+    analysis = Analysis("encoder", RATE, _arrays(network, list(network.blocks)[:blocks], output, states))
+    return Bank(
+        (Model(analysis, lexicon, mixtures, _SPEECH_LEVEL),), Settings((), _WORD_PENALTY, None, _BEAM)
+    )
+
+
+@torch.no_grad()
+def _arrays(
+    network: Network, blocks: Sequence[Block], output: nn.Linear, states: States
+) -> dict[str, NDArray[Any]]:
+    arrays = _dense("input.0", *network.first.parameters()) | _dense("input.1", *network.second.parameters())
+    for number, block in enumerate(blocks):
+        name = f"blocks.{number}"
+        arrays |= {
+            f"{name}.taps": block.taps.detach().numpy(),
+            f"{name}.ahead": np.array([block.ahead], np.int32),
+        }
+        arrays |= _dense(f"{name}.0", *block.up.parameters()) | _dense(f"{name}.1", *block.down.parameters())
+    # The projection is folded into the last layer, once for each of its two frames.
+    weight = states.projection.T @ output.weight.view(2, BOTTLENECK, -1)
+    bias = (output.bias.view(2, BOTTLENECK) - states.centre) @ states.projection
+    return arrays | _dense("output", weight.flatten(0, 1), bias.flatten())
+
+
+def _dense(name: str, weight: Tensor, bias: Tensor) -> dict[str, NDArray[Any]]:
+    scale = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+    tensors = {"weight": (weight / scale[:, None]).round().to(torch.int8), "scale": scale, "bias": bias}
+    return {f"{name}.{part}": tensor.detach().numpy() for part, tensor in tensors.items()}
