@@ -29,7 +29,7 @@ _Timed = TypeVar("_Timed", Word, Rejection)
 
 
 class Pipeline:
-    """A bank with its chain of compensations, prepared once. Each decode brings its own search and options."""
+    """A bank with its chain of compensations, prepared once. Each decode brings its search and options."""
 
     def __init__(
         self, bank: Bank, compensations: Iterable[Compensation | Preparable | str], noise: Noise | None = None
@@ -82,7 +82,8 @@ class Pipeline:
         if not len(features) or (found := search.best(self.compensate(scene, search))) is None:
             if source.name and len(samples) > _TRIVIAL_SECONDS * rate:
                 logging.getLogger("pynoise").warning(
-                    "%s: no sentence that is allowed fits into its %.1f s of sound; check the grammar or --words",
+                    "%s: no sentence that is allowed fits into its %.1f s of sound; "
+                    "check the grammar or --words",
                     source.name,
                     len(samples) / rate,
                 )
@@ -119,8 +120,10 @@ def _can_replace(new: object, old: Floats) -> bool:
 
 def _restore_times(item: _Timed, gaps: Sequence[tuple[float, float]]) -> _Timed:
     """Put back the digital silence that was cut out before the item's start and end."""
-    edge = min(_EDGE_SECONDS, (item.end - item.start) / 3)
-    before = [(place, length) for place, length in gaps if place <= item.start + edge]
+    edge: float = min(_EDGE_SECONDS, (item.end - item.start) / 3)
+    before: list[tuple[float, float]] = [
+        (place, length) for place, length in gaps if place <= item.start + edge
+    ]
     start = max([item.start, *(place for place, _ in before)]) + sum(length for _, length in before)
     end = min([item.end, *(place for place, _ in gaps if place >= item.end - edge)])
     return item._replace(

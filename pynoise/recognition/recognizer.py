@@ -43,7 +43,7 @@ Method = Compensation | Preparable | str
 
 
 class Recognizer:
-    """Turns audio into words. It keeps nothing between calls, so threads can share one, and it can be pickled.
+    """Turns audio into words. It keeps nothing between calls, so threads can share one. It pickles.
 
     Args:
         model: a `Bank`, a model file, `"english"` or `"digits"`. By default `english`, or `digits` if a
@@ -51,7 +51,7 @@ class Recognizer:
         compensation: a spec or plugin, or a list of them to chain. By default, the model's own.
         topology: a spec or plugin that says when a path may change from one member of a bank to another.
         grammar: a file or a `Network`. By default, any words of the model's vocabulary.
-        lexicon: further words, as a file or as a mapping from each to its phones or to words that sound the same.
+        lexicon: more words: a file, or a mapping from each to its phones or to words that sound the same.
         words: how many are said, or `(fewest, most)`.
         noise: for compensations, a file or `(samples, rate)` of the noise alone, or a list of them.
         oracle: whether compensations are told each `Utterance`'s true condition.
@@ -145,7 +145,7 @@ class Recognizer:
             return [_in_recording(result, audio) for result in self._pieces(reader, audio, spot=False)]
 
     def spot(self, audio: Audio, sample_rate: int | None = None) -> list[Result]:
-        """A result for each sentence of the grammar that is found inside other speech, in audio of any length.
+        """A result for each sentence of the grammar inside other speech, in audio of any length.
 
         The arguments and errors are those of `recognize`.
         """

@@ -69,7 +69,7 @@ class Decoding:
     def seconds(self, frame: int) -> float:
         return self.scene.analysis.lead_seconds + frame * self.scene.analysis.frame_seconds
 
-    def words(self, confidences: Sequence[float] | None = None) -> list[Word]:
+    def words(self, confidences: Sequence[float | None] | None = None) -> list[Word]:
         models, seconds = self.scene.models, self.seconds
         spoken = [step for step in self.steps if is_word(step[0])]
         return [

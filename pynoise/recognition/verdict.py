@@ -14,6 +14,7 @@ from pynoise.model import FILLER, SILENCE
 from pynoise.recognition.options import Options
 from pynoise.recognition.search import Decoding, Search, is_word
 from pynoise.results import Alternative, Rejection, Result, Word
+from pynoise.results.result import Status
 
 Span = tuple[int, int]
 
@@ -34,10 +35,10 @@ def conclude(search: Search, found: Decoding, options: Options) -> Result:
         words, belief, rejections = _judged(judge, found, options)
     else:
         words, belief, rejections = found.words(), float(bool(spans)), []
-    status = "recognized" if words else "rejected" if rejections else "no-speech"
+    status: Status = "recognized" if words else "rejected" if rejections else "no-speech"
     result = Result(
         tuple(words), found.path.score, in_vocabulary=belief, status=status, rejections=tuple(rejections)
-    )  # type: ignore[arg-type]
+    )
     if spans and not words:
         return result
     if any(arc.tag is not None for arc, _, _ in found.steps):

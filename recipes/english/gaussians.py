@@ -22,7 +22,7 @@ DIMENSION = 96
 _SHRINKAGE = 0.4  # of the shared covariance, towards the identity
 _TEMPERATURE = 3.0
 _LEAST_FRAMES = 30
-"""A context with fewer shares its half-phone's state. Every mean also leans that much towards that state's."""
+"""A context with fewer shares its half-phone's state. Every mean leans that much towards that state's."""
 _SILENCE_GAUSSIANS, _FILLER_GAUSSIANS = 8, 120
 _STEPS, _FRAMES_A_STEP, _LEARNING_RATE = 1500, 1024, 1e-2
 
@@ -127,7 +127,7 @@ def _clusters(features: Tensor, count: int) -> Mixture:
 def _discriminate(
     features: Tensor, targets: Tensor, silence: Mixture, means: Tensor, half_of: Tensor, steps: int
 ) -> tuple[Tensor, Mixture, Mixture]:
-    """A further map of the features, and better means. Targets of -1 are silence; the phones' weights are priors."""
+    """A further map of the features, and better means. Targets of -1 are silence."""
     log_priors = ((torch.bincount(targets + 1, minlength=len(means) + 1) + 1) / len(targets)).log()
     rotation = torch.eye(DIMENSION, requires_grad=True)
     # The states of a half-phone move together, and weight decay holds each near that shared move.

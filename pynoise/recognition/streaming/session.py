@@ -64,7 +64,7 @@ class Session:
         Raises:
             AudioError: if the chunk is not audio, or the session has finished.
         """
-        samples, results = self._open().feed(chunk), []
+        samples, results = self._open().feed(chunk), list[Result]()
         size = _MOST_SECONDS_AT_ONCE * self._frames.analysis.sample_rate
         for start in range(0, len(samples), size):
             self._frames.feed(samples[start : start + size], last=False)
