@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pynoise import Analysis, Compensation, Decode, Floats, Model, Noise, PluginError, Scene, core
 
@@ -91,7 +92,7 @@ class Pmc:
         factors = np.ones_like(noise.variance)
         factors[: len(self.factors)] = self.factors
         variance = noise.variance * factors
-        own_spread_squared = one_db**2 @ variance[:count] / (one_db @ one_db) ** 2
+        own_spread_squared = float(one_db**2 @ variance[:count] / (one_db @ one_db) ** 2)
         added_spread = float(np.sqrt(max(0, self._spread_db**2 - own_spread_squared)))
         if self.gaussians > 1:
             parts = _by_level(noise, model.analysis, self.gaussians, added_spread)
@@ -132,6 +133,7 @@ def _by_level(noise: Noise, analysis: Analysis, count: int, spread_db: float) ->
     Each frame first gets a random gain of deviation `spread_db`. An estimate's frames are drawn from it.
     """
     rng, one_db = np.random.default_rng(0), analysis.require_cepstra("pmc").gain(1)
+    frames: NDArray[np.floating]
     if noise.samples is None:
         frames = rng.normal(noise.mean, np.sqrt(noise.variance), (_MIXTURE_FRAMES, len(noise.mean)))
     else:

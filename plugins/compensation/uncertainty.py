@@ -39,7 +39,7 @@ class Uncertainty(Splice):
         def squared_error(*pair: Example) -> Floats:
             scenes = (example.scene(bank.models) for example in pair)
             noisy, clean = (enhance(scene, region_posteriors(scene)) for scene in scenes)
-            return np.square(noisy - clean)
+            return (noisy - clean) ** 2
 
         learned = {
             "variances": region_means(bank, corpus.noisy_copies().thinned(_MOST_FRAMES), squared_error)
