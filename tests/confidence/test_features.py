@@ -1,0 +1,60 @@
+"""The features of the rule of belief, worked out by hand."""
+
+import math
+
+import numpy as np
+import pytest
+
+from pynoise import core
+
+SILENCE, FILLER = 0, 1
+
+
+def features(frames, words, pause):
+    """Each frame is its state on the path, and the scores of that state, silence, the filler and a rival."""
+    scores = np.zeros((len(frames), 8), np.float32)
+    for row, (state, own, silence, filler, rival) in zip(scores, frames, strict=True):
+        row[[SILENCE, FILLER, 7, state]] = silence, filler, rival, own
+    states, models = [frame[0] for frame in frames], [0] * len(frames)
+    paths = core.Path(0, [], models, states), core.Path(0, [], models, [7] * len(frames))
+    rows = core.word_features(scores, range(8), paths, ([SILENCE], [FILLER]), [words], pause)
+    return [dict(zip(core.word_feature_names(), row, strict=True)) for row in rows]
+
+
+QUIET, TALK = (SILENCE, 0, 0, -5, 0), (SILENCE, -6, -6, 0, -6)
+
+
+def test_each_feature_of_a_word():
+    word = [(2, 4, -9, 0, 4), (2, 4, -9, 0, 4), (2, 4, -9, 0, 4), (3, -2, -9, 0, 8), (4, -6, -1, -3, -6)]
+    (found,) = features([QUIET, *word, QUIET], [(1, 6)], 2)
+    ratios = {
+        "state_fit": (4 - 2 - 5) / 3,
+        "frame_fit": (12 - 2 - 5) / 5,
+        "weakest_pair": (-2 - 5) / 2,
+        "weakest_four": (4 - 2 - 5) / 3,
+        "vocabulary_gap": 10 / 5,
+        "word_over_silence": (3 * 13 + 7 - 5) / 5,
+        "filler_over_silence": (4 * 9 - 2) / 5,
+        "sentence_fit": (4 - 2 - 5) / 3,
+        "speech_between": 0,
+        "speech_beside": 0,
+    }
+    sizes = {"log_states": 3, "log_frames_per_state": 5 / 3, "log_sentence_states": 3}
+    expected = {name: math.asinh(x) for name, x in ratios.items()} | {
+        name: math.log(x) for name, x in sizes.items()
+    }
+    assert found == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("pause", "beside"), [(0, 0), (2, 2), (3, 3)])
+def test_speech_counts_against_a_sentence_until_a_pause_parts_them(pause, beside):
+    word = [(2, 3, -9, 0, 3)] * 5
+    frames = [TALK, QUIET, QUIET, TALK, QUIET, *word, TALK, *word, TALK, *[QUIET] * 50]
+    for found in features(frames, [(5, 10), (11, 16)], pause):
+        assert found["speech_beside"] == pytest.approx(math.asinh(10 * beside / 10))
+        assert found["speech_between"] == pytest.approx(math.asinh(10 * 1 / 10))
+
+
+def test_spans_outside_the_frames_are_refused():
+    with pytest.raises(ValueError, match="words must be spans"):
+        features([QUIET] * 3, [(1, 4)], 1)

@@ -1,0 +1,183 @@
+"""The bundled English model: grammars alone, and no word that was not said."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import pynoise
+from pynoise import Network
+
+RATE = 16000
+SAID = "four one five nine two"
+SPEECH = pynoise.read_audio(pynoise.SAMPLE)[0]
+ENGLISH = pynoise.Bank.load("english")
+
+
+def hear(samples, *phrases, **options):
+    grammar = Network.phrases(phrases) if phrases else None
+    return pynoise.Recognizer(ENGLISH, **{"grammar": grammar} | options).recognize(samples, RATE)
+
+
+def hiss(seconds, seed=0):
+    return np.random.default_rng(seed).normal(0, 0.002, round(seconds * RATE))
+
+
+def span(first, last):
+    """The sample's words from `first` to `last`."""
+    words = hear(SPEECH).words
+    return SPEECH[round(words[first].start * RATE) : round(words[last].end * RATE)]
+
+
+def test_the_model_is_small_and_the_default(run):
+    assert len(ENGLISH.to_bytes()) <= 6e6
+    assert pynoise.Recognizer().bank.analysis.name == "encoder"
+    assert pynoise.Recognizer(compensation="vts").bank.analysis.name == "mfcc"
+    assert "mfcc" in run("inspect", "digits").stdout
+
+
+def test_dictionary_words_need_no_recordings():
+    assert (
+        hear(SPEECH, "for won five nine too", "turn on the kitchen light", "for once").text
+        == "for won five nine too"
+    )
+
+
+def test_slots_hold_the_words_of_each_tag(run, tmp_path):
+    grammar = tmp_path / "code.jsgf"
+    grammar.write_text(
+        "#JSGF V1.0; grammar g; public <c> = (4 | 14) {floor} (<d>+) {room} 2; <d> = 1 | 5 | 9;"
+    )
+    row = json.loads(run("decode", "--sample", "-g", grammar, "--format", "jsonl").stdout)
+    assert (row["status"], row["slots"]) == ("recognized", {"floor": "four", "room": "one five nine"})
+
+
+def test_numerals_and_hyphens_mean_their_words():
+    assert hear(SPEECH, "41592", "21").text == SAID
+    assert hear(SPEECH, "four-one 592").text == SAID
+
+
+def test_a_lexicon_adds_words(run, tmp_path):
+    (tmp_path / "words.txt").write_text("forwun  four one\nfyve F AY1 V\n")
+    (tmp_path / "phrases.txt").write_text("forwun fyve nine two\n")
+    arguments = ("decode", "--sample", "-g", tmp_path / "phrases.txt")
+    assert "forwun (near" in (stderr := run(*arguments, status=1).stderr)
+    assert "fyve (near" in stderr
+    assert "forwun fyve nine two" in run(*arguments, "--lexicon", tmp_path / "words.txt").stdout
+
+
+@pytest.mark.parametrize("gain", [1, 0.003])
+def test_any_level_bandwidth_and_offset(gain):
+    narrow = soxr.resample(gain * SPEECH, RATE, 8000)
+    recognizer = pynoise.Recognizer(ENGLISH)
+    assert recognizer.recognize(narrow + 0.1 * gain, 8000).text == SAID
+    assert recognizer.recognize(soxr.resample(narrow, 8000, 44100), 44100).text == SAID
+    assert hear(np.pad(gain * SPEECH, RATE)).text == SAID
+
+
+@pytest.mark.parametrize(
+    "samples", [np.zeros(0), np.zeros(RATE), hiss(3), np.sin(np.arange(RATE) / 3)], ids=len
+)
+@pytest.mark.parametrize("phrases", [(), ("open the door",)])
+def test_no_speech(samples, phrases):
+    result = hear(samples, *phrases)
+    assert (result.text, result.status, result.rejections) == ("", "no-speech", ())
+
+
+def test_words_that_were_not_said_are_rejected_with_a_reason():
+    short = hear(np.concatenate([span(0, 1), hiss(0.5)]), SAID)
+    wrong = hear(SPEECH, "four one five six two")
+    assert [(result.text, result.status) for result in (short, wrong)] == [("", "rejected")] * 2
+    assert '"six"' in wrong.rejections[0].reason
+    assert wrong.rejections[0].start < 0.5 < 2.5 < wrong.rejections[0].end
+    assert hear(SPEECH, "four one five six two", reject=0).text == "four one five six two"
+
+
+def test_a_beep_is_no_word():
+    beep = 0.3 * np.sin(2 * np.pi * 700 * np.arange(RATE // 3) / RATE)
+    assert hear(np.concatenate([beep, hiss(0.3), SPEECH])).text == SAID
+
+
+@pytest.mark.parametrize("seconds", [19.9, 20.1])
+def test_the_length_of_a_file_changes_nothing(seconds):
+    samples = 5 * hiss(seconds)
+    samples[9 * RATE :][: len(SPEECH)] += SPEECH
+    result = hear(samples)
+    assert result.text == SAID
+    assert result.words[0].start == pytest.approx(9 + hear(SPEECH).words[0].start, abs=0.1)
+
+
+def test_align_names_what_does_not_match_and_keeps_its_place():
+    recognizer = pynoise.Recognizer(ENGLISH)
+    assert recognizer.align(SPEECH, "4 1 5 9 2", RATE).rejections == ()
+    assert recognizer.align(SPEECH, "close the kitchen window", RATE).rejections
+    assert recognizer.align(hiss(2), "one two", RATE).rejections
+    other = np.tile(SPEECH[::-1], 2)
+    result = recognizer.align(np.concatenate([SPEECH, other, SPEECH]), f"{SAID} {SAID}", RATE)
+    assert result.words[5].start == pytest.approx(result.words[0].start + 3 * len(SPEECH) / RATE, abs=0.1)
+    assert [(3 < r.start < r.end < 9.3) for r in result.rejections] == [True]
+
+
+def finals(recognizer, samples, size, **options):
+    """Each final result, and how much audio had been fed when it came."""
+    session, results = recognizer.session(RATE, **options), []
+    for start in range(0, len(samples), size):
+        results += [(result, (start + size) / RATE) for result in session.feed(samples[start : start + size])]
+    return [pair for pair in [*results, *((result, None) for result in session.finish())] if pair[0].final]
+
+
+def test_a_session_is_the_same_for_any_chunking_and_prompt():
+    samples = np.concatenate([SPEECH, hiss(1.5), SPEECH[::-1], hiss(1.5), SPEECH, hiss(1.5)])
+    recognizer = pynoise.Recognizer(ENGLISH)
+    first, *others = (list(recognizer.stream(np.array_split(samples, n), RATE)) for n in (1, 7, 1300))
+    assert all(other == first for other in others)
+    timed = finals(recognizer, samples, 160, partial=False)
+    assert [result for result, _ in timed] == [result for result in first if result.final]
+    assert [result.status for result, _ in timed] == ["recognized", "rejected", "recognized"]
+    assert all(when - result.words[-1].end <= 0.6 for result, when in timed if result.words)
+
+
+def test_an_unfinished_sentence_waits_longer():
+    samples = np.concatenate([span(0, 1), hiss(1), span(2, 4), hiss(1)])
+
+    def texts(**options):
+        return [result.text for result, _ in finals(pynoise.Recognizer(ENGLISH, **options), samples, 1600)]
+
+    assert texts(words=5) == texts(pause=1.5) == [SAID]
+    assert texts() == ["four one", "five nine two"]
+
+
+def test_sessions_share_a_recogniser_and_nothing_else():
+    recognizer = pynoise.Recognizer(ENGLISH)
+    streams = [np.concatenate([hiss(0.1 * n, n), span(n % 5, 4), hiss(1.5 - 0.1 * n)]) for n in range(10)]
+    sessions, together = [recognizer.session(RATE) for _ in streams], [[] for _ in streams]
+    for start in range(0, 5 * RATE, 3000):
+        for session, samples, results in zip(sessions, streams, together, strict=True):
+            results += session.feed(samples[start : start + 3000])
+    for session, samples, results in zip(sessions, streams, together, strict=True):
+        assert results + session.finish() == list(recognizer.stream([samples], RATE))
+    with pytest.raises(pynoise.AudioError, match="has finished"):
+        sessions[0].feed(SPEECH)
+
+
+def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):
+    other = SPEECH[::-1][RATE // 3 : -RATE // 5]
+    soundfile.write(tmp_path / "call.wav", np.concatenate([other, span(0, 4), other, hiss(1), SPEECH]), RATE)
+
+    def rows(option):
+        done = run("decode", tmp_path / "call.wav", option, "--words", 5, "--format", "jsonl")
+        return [*map(json.loads, done.stdout.splitlines())]
+
+    spotted = rows("--spot")
+    assert [(row["id"], row["text"]) for row in spotted] == [("call", SAID)] * 2
+    assert spotted[0]["start"] == pytest.approx(len(other) / RATE, abs=0.15)
+    assert [row["status"] for row in rows("--split")] == ["rejected", "recognized"]
+    with (tmp_path / "call.wav").open("rb") as audio:
+        assert run("listen", "--spot", "--words", 5, stdin=audio).stdout == f"{SAID}\n" * 2
+
+
+def test_coffee_orders_are_confused_with_no_digits(shared):
+    recognizer = pynoise.Recognizer(ENGLISH, grammar=shared / "data/coffee/coffee.jsgf")
+    assert recognizer.recognize(pynoise.SAMPLE).status == "rejected"
