@@ -15,6 +15,9 @@ natural logs, and higher is better. Models and scenes cannot change: each `with_
 Every refusal is a `PynoiseError`, except that a number out of its range is a plain `ValueError`.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from pynoise import core
 from pynoise.audio import read_audio
 from pynoise.contracts import Compensation, Decode, Preparable, Topology, Trainable
@@ -36,7 +39,9 @@ from pynoise.recognition.recognizer import Recognizer
 from pynoise.recognition.streaming.session import Session
 from pynoise.results import Alternative, Rejection, Result, Word
 from pynoise.results.writing import write_results
-from pynoise.training import Budget, Recipe, train
+
+if TYPE_CHECKING:
+    from pynoise.training import Budget, Recipe, train
 
 __all__ = [
     "FILLER",
@@ -86,3 +91,11 @@ __all__ = [
     "train",
     "write_results",
 ]
+
+if not TYPE_CHECKING:  # a type checker would take every misspelt name for one of these
+
+    def __getattr__(name: str) -> object:
+        """Training is imported on first use, which spares every decode a tenth of its start-up."""
+        if name not in __all__:
+            raise AttributeError(f"module 'pynoise' has no attribute {name!r}")
+        return getattr(importlib.import_module("pynoise.training"), name)

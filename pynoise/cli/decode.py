@@ -1,5 +1,6 @@
 """`pynoise decode`"""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from pynoise.corpus.problems import Problems
 from pynoise.errors import CorpusError
 from pynoise.model import Condition
 from pynoise.model.bundled import SAMPLE
+from pynoise.parallel.jobs import job_count
 from pynoise.recognition.batch import map_audio
 from pynoise.recognition.recognizer import Recognizer
 from pynoise.results.formats import Outcome
@@ -69,9 +71,10 @@ def command(
     utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []), channel=channel)
     if settings["oracle"]:
         _check_conditions(utterances)
-    task: Callable[[Utterance], Outcome] = (
-        recognizer.spot if spot else recognizer.split if split else recognizer.recognize
-    )
+    method = recognizer.spot if spot else recognizer.split if split else recognizer.recognize
+    # Threads that no input takes are left to the inputs themselves.
+    spare = 1 if scheduler else max(1, job_count(jobs) // len(utterances))
+    task: Callable[[Utterance], Outcome] = functools.partial(method, jobs=spare)
     with cluster(scheduler) as executor:
 
         def decode(inputs: Iterable[Utterance]) -> Iterator[Outcome]:

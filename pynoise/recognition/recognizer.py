@@ -25,8 +25,9 @@ from pynoise.recognition.noise import Recording, load_noise
 from pynoise.recognition.options import Options, Source
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
+from pynoise.recognition.streaming.ahead import Ahead
 from pynoise.recognition.streaming.first_pass import FirstPass
-from pynoise.recognition.streaming.frames import BlockFrames, StreamedFrames
+from pynoise.recognition.streaming.frames import BlockFrames, Frames, StreamedFrames
 from pynoise.recognition.streaming.session import Session
 from pynoise.results import Result
 
@@ -119,38 +120,38 @@ class Recognizer:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_first_passes": {}}
 
-    def recognize(self, audio: Audio, sample_rate: int | None = None) -> Result:
+    def recognize(self, audio: Audio, sample_rate: int | None = None, *, jobs: int | None = None) -> Result:
         """Decode a path, a file object, an `Utterance`, or an array or raw 16-bit bytes at `sample_rate` Hz.
 
         A grammar or a length spans the whole audio, which may then last 600 s. Times count from the start of
-        the file or array.
+        the file or array. A long recording takes a second thread, unless `jobs` is 1.
 
         Raises:
             AudioError: if the audio cannot be read, is too long, or has a lower rate than the model takes.
         """
         with self._open(audio, sample_rate) as reader:
             if self._options.task == "words" and reader.duration > _STREAM_ABOVE_SECONDS:
-                pieces = self._pieces(reader, audio, spot=False)
+                pieces = self._pieces(reader, audio, jobs, spot=False)
                 result = Result.joined(pieces, reader.duration, self._options.nbest)
             else:
                 result = self._whole(reader, audio, self._search, self._options)
         return _in_recording(result, audio)
 
-    def split(self, audio: Audio, sample_rate: int | None = None) -> list[Result]:
+    def split(self, audio: Audio, sample_rate: int | None = None, *, jobs: int | None = None) -> list[Result]:
         """A result for each utterance of a recording of any length, rejected ones too.
 
         The grammar or length applies to each. The arguments and errors are those of `recognize`.
         """
         with self._open(audio, sample_rate) as reader:
-            return [_in_recording(result, audio) for result in self._pieces(reader, audio, spot=False)]
+            return [_in_recording(result, audio) for result in self._pieces(reader, audio, jobs, spot=False)]
 
-    def spot(self, audio: Audio, sample_rate: int | None = None) -> list[Result]:
+    def spot(self, audio: Audio, sample_rate: int | None = None, *, jobs: int | None = None) -> list[Result]:
         """A result for each sentence of the grammar inside other speech, in audio of any length.
 
         The arguments and errors are those of `recognize`.
         """
         with self._open(audio, sample_rate) as reader:
-            return [_in_recording(result, audio) for result in self._pieces(reader, audio, spot=True)]
+            return [_in_recording(result, audio) for result in self._pieces(reader, audio, jobs, spot=True)]
 
     @overload
     def recognize_many(
@@ -190,7 +191,7 @@ class Recognizer:
             raise TypeError("inputs must be a list of files; for a manifest, pass pynoise.read_corpus(path)")
         if errors not in ("raise", "return"):
             raise ValueError(f"errors must be 'raise' or 'return', not {errors!r}")
-        task = functools.partial(self.recognize, sample_rate=sample_rate)
+        task = functools.partial(self.recognize, sample_rate=sample_rate, jobs=1)
         outcomes = map_audio(task, inputs, None if jobs is None else job_count(jobs), executor)
         return raising(outcomes) if errors == "raise" else outcomes
 
@@ -204,7 +205,9 @@ class Recognizer:
         Raises:
             AudioError: if the rate is lower than the model takes.
         """
-        return self._session(sample_rate, Source("the stream"), spot=spot, live=True, partial=partial)
+        return self._session(
+            sample_rate, Source("the stream"), spot=spot, live=True, partial=partial, ahead=False
+        )
 
     def stream(
         self, chunks: Iterable[Samples], sample_rate: int, *, partial: bool = True, spot: bool = False
@@ -265,13 +268,15 @@ class Recognizer:
             source = source._replace(name=None)
         return self._pipeline.recognize(samples, models, search, options, source)
 
-    def _pieces(self, reader: AudioReader, audio: Audio, *, spot: bool) -> list[Result]:
-        session = self._session(
-            reader.sample_rate, self._source(reader, audio), spot=spot, live=False, partial=False
-        )
+    def _pieces(self, reader: AudioReader, audio: Audio, jobs: int | None, *, spot: bool) -> list[Result]:
+        ahead = reader.duration > _STREAM_ABOVE_SECONDS and job_count(jobs) > 1
+        source = self._source(reader, audio)
+        session = self._session(reader.sample_rate, source, spot=spot, live=False, partial=False, ahead=ahead)
         return list(_fed(session, reader.blocks(_READ_SECONDS)))
 
-    def _session(self, rate: int, source: Source, *, spot: bool, live: bool, partial: bool) -> Session:
+    def _session(
+        self, rate: int, source: Source, *, spot: bool, live: bool, partial: bool, ahead: bool
+    ) -> Session:
         check_bandwidth(rate, self.bank.analysis.sample_rates[0], source.name or "")
         if spot not in self._first_passes:
             free = (
@@ -281,11 +286,13 @@ class Recognizer:
             )
             self._first_passes[spot] = FirstPass(self._search, self._options, spot=spot), free
         first_pass, free = self._first_passes[spot]
-        frames = (
-            StreamedFrames(self._pipeline.models_for(rate), first_pass)
-            if self.bank.analysis.can_stream
-            else BlockFrames(self._pipeline, free, first_pass, source, live)
-        )
+        frames: Frames
+        if self.bank.analysis.can_stream:
+            models = self._pipeline.models_for(rate)
+            stream = models[0].analysis.stream()
+            frames = StreamedFrames(models, first_pass, Ahead(stream) if ahead else stream)
+        else:
+            frames = BlockFrames(self._pipeline, free, first_pass, source, live)
         options = self._options._replace(task="spotted") if spot else self._options
         quiet = source._replace(name=None)
         return Session(

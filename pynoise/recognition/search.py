@@ -129,7 +129,9 @@ class Search:
     def free_path(self, found: Decoding) -> core.Path:
         """The best path through the same scores with any words of `vocabulary`."""
         graph = self._free_graph(_conditions(found.scene))
-        return graph.viterbi(found.scores, beam=found.beam) or found.path
+        # Any word may follow any other, so a pruned path is soon replaced, and a narrow beam will do.
+        beam = found.beam and found.beam / 4 + self.bank.settings.word_penalty
+        return graph.viterbi(found.scores, beam=beam) or found.path
 
     def beam(self, arcs: int, frames: int) -> float | None:
         """The beam for a search of this size, or None for an exact one."""

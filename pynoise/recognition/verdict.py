@@ -53,11 +53,10 @@ def conclude(search: Search, found: Decoding, options: Options) -> Result:
 
 
 def word_features(
-    search: Search, found: Decoding, sentences: Sequence[Sequence[Span]], options: Options
+    found: Decoding, free: core.Path, sentences: Sequence[Sequence[Span]], options: Options
 ) -> Floats:
-    """A row of `core.word_features` for each word of the `sentences`."""
-    lexicon = search.bank.lexicon
-    paths = found.path, found.path if options.task == "words" else search.free_path(found)
+    """A row of `core.word_features` for each word of the `sentences`. `free` is `Search.free_path`."""
+    lexicon, paths = found.scene.models[0].lexicon, (found.path, free)
     background = lexicon.states_of(SILENCE), lexicon.states_of(FILLER)
     # Speech beside a sentence counts against it only where the sentence should be all that is said.
     pause = _pause_frames(found, options) if options.task in ("words", "sentence") else 0
@@ -80,12 +79,15 @@ def sentences_of(found: Decoding, spans: Sequence[Span], options: Options) -> li
 def _believed(
     rule: Belief, search: Search, found: Decoding, spans: Sequence[Span], options: Options
 ) -> tuple[list[Word], float, list[Rejection]]:
+    free = found.path if options.task == "words" else search.free_path(found)
+    if options.reject and options.task != "transcript" and _is_silent(search, free):
+        return [], 0.0, []  # any words were forced on a pause by the grammar
     sentences = sentences_of(found, spans, options)
-    rows = word_features(search, found, sentences, options)
+    rows = word_features(found, free, sentences, options)
     probabilities = rule.word.probabilities(rows)
     heard = found.words(probabilities)
     if options.task == "transcript":
-        return heard, 1.0, _mismatches(rule, found, heard, options)
+        return heard, 1.0, _mismatches(found, heard, options)
     kept, beliefs, rejections, first = [], [0.0], [], 0
     for sentence in sentences:
         own = slice(first, first := first + len(sentence))
@@ -95,17 +97,15 @@ def _believed(
         else:
             weakest = min(range(own.start, own.stop), key=probabilities.__getitem__)
             rejections.append(_rejection(heard[own], reason(heard[weakest].text, rows[weakest])))
-    if not kept and options.task == "sentence" and _is_silent(search, search.free_path(found)):
-        return [], 0.0, []  # the grammar forced its words on a pause
     rejections += _other_speech(found, "no sentence that is allowed fits this speech")
     return kept, max(beliefs), sorted(rejections)
 
 
-def _mismatches(rule: Belief, found: Decoding, words: Sequence[Word], options: Options) -> list[Rejection]:
+def _mismatches(found: Decoding, words: Sequence[Word], options: Options) -> list[Rejection]:
     """The runs of a transcript's words that are not believed, and the speech that it lacks."""
     runs: list[list[Word]] = [[]]
     for word in words:
-        if rule.of_sentence([word.confidence or 0.0]) < options.reject:
+        if (word.confidence or 0.0) < options.reject / 2:
             runs[-1].append(word)
         elif runs[-1]:
             runs.append([])

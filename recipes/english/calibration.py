@@ -94,7 +94,12 @@ class _Trials:
         if found is None or not (spans := [(start, end) for arc, start, end in found.steps if is_word(arc)]):
             return
         options, heard = Options(task), [word.text for word in found.words()]
-        rows = word_features(search, found, sentences_of(found, spans, options), options)
+        rows = word_features(
+            found,
+            found.path if task == "words" else search.free_path(found),
+            sentences_of(found, spans, options),
+            options,
+        )
         pairs = align_words(
             *([str(self._bank.lexicon.chains(word)[0]) for word in words] for words in (said, heard))
         )

@@ -22,7 +22,7 @@ from training import Trainer
 
 from pynoise.model.bundled import locate
 
-_STEPS, _REALIGN_AT = 8600, 2000
+_STEPS, _REALIGN_AT = 8200, 2000
 _BATCHES_FOR_STATES = 150
 _DICTIONARY = Path("/usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict")
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.06
 _WARM_UP = 100
-_DECAY_SHARE = 0.6
+_DECAY_SHARE = 0.58
 _LABEL_WEIGHTS = (1.0, 0.5, 0.15, 0.2)
 _MIDDLE_WEIGHT = 0.25
 _SAVE_EVERY = 100

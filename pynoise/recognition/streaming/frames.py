@@ -5,6 +5,7 @@ import numpy as np
 from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats, frozen
 from pynoise.model import Model
+from pynoise.model.front_end import FeatureStream
 from pynoise.recognition.options import Source
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
@@ -59,9 +60,9 @@ class Frames:
 class StreamedFrames(Frames):
     """For a front end that works on a stream: each frame is computed once."""
 
-    def __init__(self, models: tuple[Model, ...], first_pass: FirstPass) -> None:
+    def __init__(self, models: tuple[Model, ...], first_pass: FirstPass, stream: FeatureStream) -> None:
         super().__init__(models, first_pass)
-        self._stream, self._features = self.analysis.stream(), Tape()
+        self._stream, self._features = stream, Tape()
         self.features, self.lag = self._features, self.analysis.lag
 
     def feed(self, samples: Floats, *, last: bool) -> None:
