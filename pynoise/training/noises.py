@@ -147,7 +147,7 @@ class NoiseMaker:
 @lru_cache(maxsize=8)
 def _octaves(size: int, rate: int) -> Reals:
     """How far each bin of a real FFT lies above 100 Hz."""
-    return np.log2(np.maximum(np.fft.rfftfreq(size, 1 / rate), 100) / 100)
+    return np.asarray(np.log2(np.maximum(np.fft.rfftfreq(size, 1 / rate), 100) / 100))
 
 
 def _tones(hz: Reals, amplitudes: Reals, time: Reals) -> Floats:
