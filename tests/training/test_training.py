@@ -37,7 +37,7 @@ def test_unsmoothed_baum_welch_never_lowers_the_likelihood(corpus):
     assert likelihoods[-1] > likelihoods[0] + 100
 
 
-@pytest.mark.parametrize("plain", [True, False])
+@pytest.mark.parametrize("plain", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_order_and_jobs_do_not_change_the_model(corpus, plain):
     utterances = pynoise.read_corpus(corpus)[:20]
     first = pynoise.train(utterances, plain=plain, jobs=1)
@@ -119,6 +119,7 @@ def test_a_model_keeps_and_uses_the_plugins_it_was_trained_with(corpus, options)
     assert pynoise.Recognizer(bank).recognize(samples, RATE).text == "up flat"
 
 
+@pytest.mark.slow
 def test_a_recording_of_noise_takes_part_in_training(corpus, tmp_path):
     hum = 0.1 * np.sign(np.sin(np.arange(RATE) / 9)) + np.random.default_rng(0).normal(0, 1e-3, RATE)
     utterances = pynoise.read_corpus(corpus)[:12]
