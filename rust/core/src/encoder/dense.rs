@@ -130,8 +130,12 @@ impl Dense {
         for (row, codes) in codes.iter_mut().enumerate() {
             *codes = &input.quads(first_row + row)[..quads];
         }
+        // The first tiles of these outputs each fetch one block of the weights that come next.
+        let coming = (first_block + BLOCKS + (first_row / D::ROWS).min(BLOCKS - 1)).min(self.width() - 1);
+        let coming = &self.weights[coming * quads..][..quads];
         let mut sums = [[dot.zero(); BLOCKS]; ROWS];
         for quad in 0..quads {
+            dot.prefetch(&coming[quad]);
             for row in 0..ROWS {
                 for block in 0..BLOCKS {
                     sums[row][block] = dot.add_products(sums[row][block], codes[row][quad], &weights[block][quad]);

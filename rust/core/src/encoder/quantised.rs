@@ -3,7 +3,7 @@
 //! Codes from 0 to 127 are the same as signed and as unsigned bytes, and two of their products with a weight
 //! fit 16 bits. So every processor's 8-bit instructions apply, and none of them saturates.
 
-use crate::simd::{Block, Simd, WIDTH, splat};
+use crate::simd::{Block, Simd, WIDTH, splat, to_bytes};
 
 const HIGHEST_CODE: f32 = 127.0;
 
@@ -28,8 +28,6 @@ impl Quantised {
     /// Replaces the rows by `values`, which has `width` blocks in each.
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, simd: S, values: &[Block], width: usize) {
-        // Adding 2^23 rounds to an integer, and leaves it in the low bits.
-        const ROUNDER: f32 = 8_388_608.0;
         self.width = width;
         self.codes.resize(self.codes.len().max(values.len()), [0; WIDTH]);
         self.grids.clear();
@@ -42,13 +40,10 @@ impl Quantised {
             self.grids.push(Grid { low, step: (high.largest() - low).max(1e-20) / HIGHEST_CODE });
         }
         for (row, grid) in self.grids.iter().enumerate() {
-            let (low, factor) = (splat(simd, grid.low), splat(simd, grid.step.recip()));
+            let (factor, offset) = (splat(simd, grid.step.recip()), splat(simd, -grid.low * grid.step.recip()));
             let (values, codes) = (&values[row * width..][..width], &mut self.codes[row * width..][..width]);
             for block in 0..width {
-                let rounded = (values[block].lanes(simd) - low).mul_add(factor, splat(simd, ROUNDER));
-                for lane in 0..WIDTH {
-                    codes[block][lane] = rounded.block.0[lane].to_bits() as u8;
-                }
+                codes[block] = to_bytes(values[block].lanes(simd).mul_add(factor, offset));
             }
         }
     }

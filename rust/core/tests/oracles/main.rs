@@ -1,5 +1,7 @@
 //! The core against longhand mathematics and brute force.
 
+mod encoder;
+mod features;
 mod gmm;
 mod search;
 mod simd;

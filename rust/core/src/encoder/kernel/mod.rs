@@ -29,6 +29,10 @@ pub trait Dot: Copy {
     /// Adds to each sum the dot product of its four weights with four codes from 0 to 127.
     fn add_products(self, sums: Self::Sums, codes: [u8; 4], weights: &Weights) -> Self::Sums;
     fn floats(self, sums: Self::Sums) -> Lanes<Self::Simd>;
+
+    /// Starts to bring weights into the second-level cache.
+    #[inline(always)]
+    fn prefetch(self, _weights: &Weights) {}
 }
 
 /// A way to multiply bytes that this processor has.

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "pulp does not wrap the VNNI instructions")]
 
-use std::arch::x86_64::{__m256i, __m512i, _mm256_dpbusd_avx_epi32, _mm512_dpbusd_epi32};
+use std::arch::x86_64::{__m256i, __m512i, _MM_HINT_T1, _mm256_dpbusd_avx_epi32, _mm512_dpbusd_epi32};
 
 use pulp::cast;
 use pulp::x86::{V3, V4};
@@ -53,6 +53,11 @@ impl Dot for Avx512Vnni {
     #[inline(always)]
     fn floats(self, sums: __m512i) -> Lanes<V4> {
         Block(cast(self.0.avx512f._mm512_cvtepi32_ps(sums))).lanes(self.0)
+    }
+
+    #[inline(always)]
+    fn prefetch(self, weights: &Weights) {
+        self.0.sse._mm_prefetch::<_MM_HINT_T1>(weights.0.as_ptr().cast());
     }
 }
 

@@ -4,12 +4,13 @@
 //! [`dispatch!`](crate::dispatch). Whatever is not inlined there runs without the wide instructions.
 //! Short loops count an index, because `zip` is not always inlined in time for them to be unrolled.
 
-use std::any::Any;
+mod shuffle;
+
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 use std::sync::LazyLock;
 
 pub use pulp::Simd;
-use pulp::cast;
+pub use shuffle::{to_bytes, transpose};
 
 pub const WIDTH: usize = 16;
 
@@ -331,57 +332,6 @@ impl<S: Simd> Lanes<S> {
         let series = (ratio * ratio).polynomial([2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0]) * ratio;
         k.mul_add(splat(simd, std::f32::consts::LN_2), series)
     }
-}
-
-/// Swaps the rows and columns of sixteen blocks.
-#[inline(always)]
-pub fn transpose<S: Simd>(simd: S, rows: &mut [Block; WIDTH]) {
-    // A round turns the eight bits of (row, column) by one place, so four rounds swap the two.
-    #[inline(always)]
-    fn round<S: Simd>(simd: S, rows: &[Block; WIDTH]) -> [Block; WIDTH] {
-        let mut result = [Block::default(); WIDTH];
-        for (row, pair) in result.as_chunks_mut().0.iter_mut().enumerate() {
-            *pair = interleave(simd, rows[row].0, rows[row + WIDTH / 2].0);
-        }
-        result
-    }
-    *rows = round(simd, &round(simd, &round(simd, &round(simd, rows))));
-}
-
-/// `a[0], b[0], a[1], b[1], …`. The compiler settles which instruction set `simd` is.
-#[inline(always)]
-fn interleave<S: Simd>(simd: S, a: [f32; WIDTH], b: [f32; WIDTH]) -> [Block; 2] {
-    let simd: &dyn Any = &simd;
-    #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = simd.downcast_ref::<pulp::x86::V4>() {
-        const LOW: [u32; WIDTH] = [0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23];
-        const HIGH: [u32; WIDTH] = [8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31];
-        let low = simd.avx512f._mm512_permutex2var_ps(cast(a), cast(LOW), cast(b));
-        let high = simd.avx512f._mm512_permutex2var_ps(cast(a), cast(HIGH), cast(b));
-        return [Block(cast(low)), Block(cast(high))];
-    }
-    #[cfg(target_arch = "x86_64")]
-    if let Some(pulp::x86::V3 { avx, .. }) = simd.downcast_ref() {
-        let mut result = [Block::default(); 2];
-        let (a, b): ([_; 2], [_; 2]) = (cast(a), cast(b));
-        for half in 0..2 {
-            let (low, high) = (avx._mm256_unpacklo_ps(a[half], b[half]), avx._mm256_unpackhi_ps(a[half], b[half]));
-            let first = avx._mm256_permute2f128_ps::<0x20>(low, high);
-            result[half] = Block(cast([first, avx._mm256_permute2f128_ps::<0x31>(low, high)]));
-        }
-        return result;
-    }
-    #[cfg(target_arch = "aarch64")]
-    if let Some(pulp::aarch64::Neon { neon }) = simd.downcast_ref() {
-        let mut result = [[[0.0; 4]; 2]; 4];
-        let (a, b): ([_; 4], [_; 4]) = (cast(a), cast(b));
-        for part in 0..4 {
-            result[part] = cast([neon.vzip1q_f32(a[part], b[part]), neon.vzip2q_f32(a[part], b[part])]);
-        }
-        return cast::<[[[f32; 4]; 2]; 4], [_; 2]>(result).map(Block);
-    }
-    let pairs: [[f32; 2]; WIDTH] = std::array::from_fn(|lane| [a[lane], b[lane]]);
-    cast::<_, [_; 2]>(pairs).map(Block)
 }
 
 /// `ln Σ e^term`
