@@ -1,4 +1,8 @@
 //! 8-bit dot products on each kind of processor. All of them give the same integers.
+//!
+//! These are our own because they scale and store each sum straight from its register, on the caller's thread.
+//! `rten-gemm` does neither. On a file of a few seconds with AVX-512, its bare integer products take longer
+//! than this whole encoder; on a few rows, both wait for the weights to come from memory.
 
 #[cfg(target_arch = "aarch64")]
 mod arm;
