@@ -90,7 +90,7 @@ def follow(page, folder):
         (commands / name).chmod(0o755)
     environment = os.environ | {
         "PATH": f"{commands}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(site),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")])),
         "PIP_TARGET": str(site),
         "PIP_UPGRADE": "1",
         "PIP_NO_DEPS": "1",
