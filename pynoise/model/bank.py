@@ -26,31 +26,39 @@ class Bank:
 
     @property
     def analysis(self) -> Analysis:
+        """The front end that the models share."""
         return self.models[0].analysis
 
     @property
     def lexicon(self) -> Lexicon:
+        """The words and states that the models share."""
         return self.models[0].lexicon
 
     @property
     def sample_rate(self) -> int:
+        """The rate that the models were trained at, in Hz."""
         return self.analysis.sample_rate
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
+        """The words that it listens for with no grammar."""
         return self.lexicon.vocabulary
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
+        """Each model's condition."""
         return tuple(model.condition for model in self.models)
 
     def with_models(self, models: Iterable[Model]) -> "Bank":
+        """A bank of other `models` with the same settings. Raises `ValueError` unless they share a lexicon."""
         return replace(self, models=tuple(models))
 
     def with_settings(self, **changes: object) -> "Bank":
+        """The same models with other values for some fields of `settings`."""
         return replace(self, settings=replace(self.settings, **changes))  # type: ignore[arg-type]
 
     def to_bytes(self) -> bytes:
+        """The contents of the model's file."""
         return encode_models(self.models, self.settings)
 
     def save(self, path: StrPath) -> None:
@@ -60,4 +68,5 @@ class Bank:
 
     @classmethod
     def load(cls, path: StrPath) -> "Bank":
+        """Open a model file, or the bundled `english` or `digits`. Raises `ModelError` if it cannot be used."""
         return cls(*decode_models(os.fspath(locate(path))))

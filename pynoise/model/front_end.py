@@ -30,7 +30,7 @@ class FrontEnd(Protocol):
     - `frame_seconds`: the time from one frame to the next. Without it, that is measured.
     - `sample_rates`: rates at which it gives the same features, so that a model serves all of them.
     - `with_arrays(arrays)`: the front end to use, given the arrays that the model file keeps for it.
-    - `fit(recordings, sample_rate)`: those arrays, from `(samples, words)` pairs. `train` calls it first.
+    - `fit(recordings, sample_rate)`: those arrays, from an iterator of `(samples, words)`, for `train`.
     - `stream(sample_rate)`: a `FeatureStream`. Such a front end gets its audio as it was recorded, with its
       digital silence and DC offset.
     """

@@ -66,10 +66,12 @@ class Model:
 
     @property
     def variances(self) -> Floats:
+        """(Gaussians, dimension)"""
         return self.mixtures.variances
 
     @property
     def weights(self) -> Floats:
+        """(Gaussians,), each one's weight within its state."""
         return self.mixtures.weights
 
     @property
@@ -78,14 +80,17 @@ class Model:
         return self.mixtures.states
 
     def with_gaussians(self, means: ArrayLike, variances: ArrayLike) -> "Model":
+        """The same model with other `means` and `variances`. Raises `ValueError` for another shape."""
         if np.shape(means) != (shape := (len(self.mixtures), self.mixtures.dimension)):
             raise ValueError(f"means must have the shape {shape}, not {np.shape(means)}")
         return self.with_mixtures(core.Mixtures(means, variances, self.weights, self.states))
 
     def with_mixtures(self, mixtures: core.Mixtures) -> "Model":
+        """The same model with other Gaussians, any number of them, for the same states."""
         return Model(self.analysis, self.lexicon, mixtures, self.speech_level, self.condition, self.learned)
 
     def with_condition(self, condition: Condition) -> "Model":
+        """The same model, named for another `condition`."""
         return replace(self, condition=condition)
 
     def with_learned(self, plugin: str, arrays: Mapping[str, ArrayLike]) -> "Model":

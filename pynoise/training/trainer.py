@@ -18,6 +18,7 @@ from pynoise.training import checks, from_scratch
 from pynoise.training.calibration import calibrate
 from pynoise.training.dry_run import dry_run
 from pynoise.training.from_scratch import members
+from pynoise.training.front_end import fitted_analysis
 from pynoise.training.recipe import Recipe
 from pynoise.training.word_penalty import choose_word_penalty
 
@@ -80,7 +81,7 @@ def train(
     entries = None if lexicon is None else read_lexicon(lexicon)
     utterances = checks.utterances_of(corpus, entries)
     member_of = members.labeller(utterances, bank_by)
-    analysis = Analysis(front_end, checks.sample_rate_for(utterances, sample_rate))
+    analysis = fitted_analysis(front_end, checks.sample_rate_for(utterances, sample_rate), utterances)
     chain = _chain(compensation, recipe, analysis)
     dry_run(chain, analysis, utterances, member_of)
     noises = _recordings(noise, analysis)
