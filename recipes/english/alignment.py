@@ -1,7 +1,9 @@
 """Which phone is said when: first by pynoise's own cepstral phone models, later by the encoder's."""
 
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from speech import FRAME, RATE, Speech
 
 import pynoise
-from pynoise import SILENCE, Arc, Floats, Network, Utterance, core
+from pynoise import SILENCE, Analysis, Arc, Bank, Lexicon, Network, Utterance, core
 
 _VOWELS = "aa ae ah ao aw ay eh er ey ih iy ow oy uh uw"
 _CONSONANTS = "b ch d dh f g hh jh k l m n ng p r s sh t th v w y z zh"
@@ -27,6 +29,7 @@ _SEED_UTTERANCES = 1600
 _SEED_SECONDS = (1.5, 5.0)
 _UNKNOWN_PHONE_WEIGHT = -10.0
 _BEAM = 250.0
+_ENCODER_SCALE = 2.0  # so that the weight of an unknown phone suits these scores as it does cepstral ones
 
 
 def read_dictionary(path: Path) -> Dictionary:
@@ -46,25 +49,43 @@ def first_alignments(speech: Speech, dictionary: Dictionary) -> list[Alignment]:
     ]
     seed = short[:: max(1, len(short) // _SEED_UTTERANCES)]
     bank = pynoise.train(seed, plain=True, states=3, gaussians=8, front_end="mfcc:cmn=true")
-
-    def scores(samples: Floats) -> Floats:
-        return core.score([bank.models[0].mixtures], bank.analysis.extract(samples))
-
-    return align_all(speech, dictionary, bank.lexicon, scores, 1)
+    return _align_all(speech, dictionary, bank.lexicon, bank.analysis, bank.models[0].mixtures)
 
 
-def align_all(
+def realign(speech: Speech, dictionary: Dictionary, bank: Bank) -> list[Alignment]:
+    """Align with an earlier English model, which copes far better with accents and children.
+
+    Each phone is a word of two states, and each state a mixture of that half of the phone in every context.
+    """
+    lexicon, mixtures = bank.lexicon, bank.models[0].mixtures
+    halves = [
+        2 * PHONES.index(context.phone.lower()) + context.position for context in lexicon.phones.contexts
+    ]
+    gaussians = mixtures.select([*lexicon.phone_states, *lexicon.states_of(SILENCE)])
+    owners = np.array([*halves, 2 * PAUSE])[gaussians.states]
+    weights = gaussians.weights / np.bincount(owners, gaussians.weights)[owners]
+    pooled = core.Mixtures(gaussians.means, gaussians.variances, weights, owners)
+    transitions = [(0.5, 0.49, 0.01), (0.5, 0.5, 0)] * len(PHONES) + [(0.9, 0.1, 0)]
+    phones = Lexicon([*PHONES, SILENCE], [2] * len(PHONES) + [1], transitions)
+    return _align_all(speech, dictionary, phones, bank.analysis, pooled, _ENCODER_SCALE)
+
+
+def _align_all(
     speech: Speech,
     dictionary: Dictionary,
-    phones: pynoise.Lexicon,
-    scores: Callable[[Floats], Floats],
-    frames_a_score: int,
+    phones: Lexicon,
+    analysis: Analysis,
+    mixtures: core.Mixtures,
+    scale: float = 1.0,
 ) -> list[Alignment]:
     """`phones` has each phone as a word. A recording that its transcript does not fit gets no rows."""
-    alignments = []
-    for number, recording in enumerate(speech.recordings):
+    frames_a_score = round(analysis.frame_seconds * RATE / FRAME)
+
+    def align(number: int) -> Alignment:
+        recording = speech.recordings[number]
         network, labels = _transcript(recording.words, dictionary)
-        graph, scored = phones.compile(network), scores(speech.samples(number))
+        graph = phones.compile(network)
+        scored = scale * core.score([mixtures], analysis.extract(speech.samples(number)))
         path = graph.viterbi(scored, beam=_BEAM) or graph.viterbi(scored)
         rows: list[list[int]] = []
         for arc, start, end in path.steps if path else []:
@@ -75,8 +96,10 @@ def align_all(
                 rows.append([phone, start * frames_a_score, end * frames_a_score, word])
         if rows:
             rows[-1][2] = (recording.end - recording.start) // FRAME
-        alignments.append(np.array(rows, np.int32).reshape(-1, 4))
-    return alignments
+        return np.array(rows, np.int32).reshape(-1, 4)
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(align, range(len(speech.recordings))))
 
 
 def save(path: Path, alignments: Sequence[Alignment]) -> None:

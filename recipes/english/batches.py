@@ -6,6 +6,7 @@ from numpy.random import Generator
 from places import Places, through_channel
 from speech import FRAME
 from talk import Labels, Talk
+from torch.utils.data import Dataset
 
 from pynoise import Floats
 
@@ -15,8 +16,8 @@ _BATCHES_A_POOL = 500
 _WITHOUT_SPEECH = 0.05
 
 
-class Batches:
-    def __init__(self, talk: Talk, places: Places, seed: int = 0) -> None:
+class Batches(Dataset[tuple[Floats, Labels]]):
+    def __init__(self, talk: Talk, places: Places, seed: int) -> None:
         self.talk, self._places, self._seed = talk, places, seed
         self._pool = -1
 

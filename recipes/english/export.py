@@ -1,17 +1,16 @@
 """The trained network and its states as a pynoise model."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import alignment
 import numpy as np
 import torch
 from gaussians import States
-from network import BOTTLENECK, Block, Network
+from network import BOTTLENECK, Network
 from numpy.typing import NDArray
 from speech import RATE
 from talk import DIGITS
-from torch import Tensor, nn
+from torch import Tensor
 
 from pynoise import FILLER, SILENCE, Analysis, Bank, Lexicon, Model, core
 from pynoise.model import Dictionary, Phones, Settings
@@ -24,8 +23,8 @@ _WORD_PENALTY, _BEAM = 4.0, 50.0
 _SPEECH_LEVEL = -26.0  # the encoder ignores the level
 
 
-def to_bank(network: Network, states: States, dictionary: alignment.Dictionary, blocks: int) -> Bank:
-    """A bank with no judge yet, whose encoder ends after that many `blocks`."""
+def to_bank(network: Network, states: States, dictionary: alignment.Dictionary) -> Bank:
+    """A bank with no judge yet."""
     spelt = {word: [tuple(map(str.upper, way)) for way in ways] for word, ways in dictionary.items()}
     transitions = [_SILENCE, _FILLER, *[_PHONE] * len(states.contexts)]
     phones = Phones(states.contexts)
@@ -39,25 +38,20 @@ def to_bank(network: Network, states: States, dictionary: alignment.Dictionary, 
     sizes = [len(states.silence.means), len(states.filler.means), *[1] * len(phones)]
     owners = np.repeat(np.arange(len(sizes)), sizes)
     mixtures = core.Mixtures(means, np.ones_like(means), torch.cat(log_weights).exp().numpy(), owners)
-    output = network.output if blocks == len(network.blocks) else network.middle
-    analysis = Analysis("encoder", RATE, _arrays(network, list(network.blocks)[:blocks], output, states))
+    analysis = Analysis("encoder", RATE, _arrays(network, states))
     return Bank(
         (Model(analysis, lexicon, mixtures, _SPEECH_LEVEL),), Settings((), _WORD_PENALTY, None, _BEAM)
     )
 
 
 @torch.no_grad()
-def _arrays(
-    network: Network, blocks: Sequence[Block], output: nn.Linear, states: States
-) -> dict[str, NDArray[Any]]:
-    arrays = _dense("input.0", *network.first.parameters()) | _dense("input.1", *network.second.parameters())
-    for number, block in enumerate(blocks):
-        name = f"blocks.{number}"
-        arrays |= {
-            f"{name}.taps": block.taps.detach().numpy(),
-            f"{name}.ahead": np.array([block.ahead], np.int32),
-        }
-        arrays |= _dense(f"{name}.0", *block.up.parameters()) | _dense(f"{name}.1", *block.down.parameters())
+def _arrays(network: Network, states: States) -> dict[str, NDArray[Any]]:
+    arrays, output = {}, network.output
+    for name, layer in network.dense_layers().items():
+        arrays |= _dense(name, layer.weight, layer.bias)
+    for number, block in enumerate(network.blocks):
+        arrays[f"blocks.{number}.taps"] = block.taps.detach().numpy()
+        arrays[f"blocks.{number}.ahead"] = np.array([block.ahead], np.int32)
     # The projection is folded into the last layer, once for each of its two frames.
     weight = states.projection.T @ output.weight.view(2, BOTTLENECK, -1)
     bias = (output.bias.view(2, BOTTLENECK) - states.centre) @ states.projection

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from alignment import PAUSE, PHONES
 from batches import Batches
-from network import Network
+from network import Network, fastest_precision
 from talk import IGNORED, Labels
 from torch import Tensor
 
@@ -68,10 +68,10 @@ def collect(network: Network, batches: Batches, count: int) -> tuple[Tensor, Ten
     features, classes = [], []
     for number in range(_FIRST_BATCH, _FIRST_BATCH + count):
         inputs, labels = batches[number]
-        with torch.autocast("cpu", torch.bfloat16):
-            rows = torch.cat([torch.cat(network(part), dim=-1) for part in torch.from_numpy(inputs).chunk(4)])
+        with fastest_precision():
+            rows = torch.cat([network.features(part) for part in torch.from_numpy(inputs).chunk(4)])
         own = classes_of(labels)
-        features.append(rows.flatten(0, 1)[own >= 0])
+        features.append(rows[own >= 0].half())
         classes.append(own[own >= 0])
     return torch.cat(features), torch.cat(classes)
 

@@ -1,6 +1,7 @@
 """The encoder in PyTorch. `pynoise.core.Encoder` runs the same network in 8 bits."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,8 @@ LOW_HZ, HIGH_HZ = 60, 7000
 STRIDE = 4
 """Mel frames in one step of the network, which gives two frames of features."""
 CHANNELS, HIDDEN, TAPS, BOTTLENECK = 256, 512, 7, 128
-AHEAD = (1, 1, 1, 1, 2, 0, 0, 0)
+AHEAD = (1, 1, 1, 1, 2)
 """The steps that each block looks ahead: 0.3 s in all, with the stack of mel frames."""
-MIDDLE = 5
-"""A second loss after this many blocks shortens the gradient's way."""
 _MEMORY = 64  # steps over which the input is normalised
 _LEVEL_BANDS = slice(4, 29)  # 300 to 3,400 Hz, which every channel carries
 
@@ -108,24 +107,56 @@ class Block(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         mixed = Depthwise.apply(rows, self.taps.to(rows.dtype), self.ahead)
-        change: Tensor = self.down(torch.relu(self.up(rms_norm(mixed))))
+        change: Tensor = self.down(self.up(rms_norm(mixed)).relu_())
         return rows + change
 
 
 class Network(nn.Module):
+    """The encoder, and the layers that serve only to train it.
+
+    The layers nearest to a loss keep little but English phones, which makes poor features for recorded
+    words. So half of the loss is taken one block further on than the features.
+    """
+
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(10 * BANDS, HIDDEN), nn.Linear(HIDDEN, CHANNELS)
-        self.blocks = nn.ModuleList(map(Block, AHEAD))
-        self.middle, self.output = (nn.Linear(CHANNELS, 2 * BOTTLENECK) for _ in range(2))
-        self.middle_head, self.head = (nn.Linear(BOTTLENECK, classes) for _ in range(2))
+        self.blocks, self.further = nn.Sequential(*map(Block, AHEAD)), Block(0)
+        self.output, self.further_output = (nn.Linear(CHANNELS, 2 * BOTTLENECK) for _ in range(2))
+        self.head, self.further_head = (nn.Linear(BOTTLENECK, classes) for _ in range(2))
 
-    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, steps, 400) to the middle's and the end's features, each (batch, 2 × steps, bottleneck)."""
-        rows = middle = self.second(torch.relu(self.first(rows)))
-        for done, block in enumerate(self.blocks, 1):
-            rows = block(rows)
-            if done == MIDDLE:
-                middle = rows
-        shape = (len(rows), -1, BOTTLENECK)
-        return self.middle(rms_norm(middle)).reshape(shape), self.output(rms_norm(rows)).reshape(shape)
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """(batch, steps, 400) to the logits of both heads, each (batch × 2 × steps, classes)."""
+        rows = self._trunk(inputs)
+        further = self.further_output(rms_norm(self.further(rows))).view(-1, BOTTLENECK)
+        return self.head(self.output(rms_norm(rows)).view(-1, BOTTLENECK)), self.further_head(further)
+
+    def features(self, inputs: Tensor) -> Tensor:
+        """(batch, steps, 400) to (batch × 2 × steps, bottleneck)."""
+        features: Tensor = self.output(rms_norm(self._trunk(inputs)))
+        return features.view(-1, BOTTLENECK)
+
+    def dense_layers(self) -> dict[str, nn.Linear]:
+        """The layers before the output, by their names in a model file."""
+        layers = {"input.0": self.first, "input.1": self.second}
+        for number, block in enumerate(self.blocks):
+            layers |= {f"blocks.{number}.0": block.up, f"blocks.{number}.1": block.down}
+        return layers
+
+    @torch.no_grad()
+    def start_from(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Take the weights of a model's encoder. The output and the heads are learned again."""
+        for name, layer in self.dense_layers().items():
+            layer.weight.copy_(torch.tensor(arrays[f"{name}.weight"] * arrays[f"{name}.scale"][:, None]))
+            layer.bias.copy_(torch.tensor(arrays[f"{name}.bias"]))
+        for number, block in enumerate(self.blocks):
+            block.taps.copy_(torch.tensor(arrays[f"blocks.{number}.taps"]))
+
+    def _trunk(self, inputs: Tensor) -> Tensor:
+        rows: Tensor = self.blocks(self.second(self.first(inputs).relu_()))
+        return rows
+
+
+def fastest_precision() -> torch.autocast:
+    """bfloat16 where the processor has instructions for it. Elsewhere it is far slower than float32."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())

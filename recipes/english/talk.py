@@ -118,11 +118,6 @@ class Talk:
         samples = np.concatenate(pieces)
         return np.pad(samples, (0, FRAME * rng.integers(10, 50) - len(samples) % FRAME)), said
 
-    def shares_of_halves(self) -> NDArray[np.float64]:
-        """How much of the corpora each half of a phone, and silence, takes up."""
-        halves = np.concatenate([labels[:, 0] for labels in self._labels])
-        return np.bincount(halves[halves >= 0]) / (halves >= 0).sum()
-
     @staticmethod
     def silence(frames: int) -> tuple[Floats, Labels]:
         return np.zeros(frames * FRAME, np.float32), np.tile(np.array(_PAUSE_LABEL, np.int8), (frames, 1))

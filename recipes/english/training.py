@@ -5,29 +5,34 @@ from pathlib import Path
 
 import torch
 from batches import Batches
-from network import Network
+from muon import Muon
+from network import Network, fastest_precision
 from talk import CLASSES, IGNORED
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.data import DataLoader
+
+from pynoise import Bank
 
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.06
 _WARM_UP = 100
-_DECAY_SHARE = 0.58
+_DECAY_SHARE = 0.7
 _LABEL_WEIGHTS = (1.0, 0.5, 0.15, 0.2)
-_MIDDLE_WEIGHT = 0.25
 _SAVE_EVERY = 100
 _PARTS = 4  # of a batch, so that each fits the cache
 
 
 class Trainer:
-    def __init__(self, checkpoint: Path, steps: int) -> None:
+    def __init__(self, checkpoint: Path, steps: int, base: Bank | None) -> None:
         torch.manual_seed(0)
         self.network, self.step = Network(sum(CLASSES)), 0
+        if base:
+            self.network.start_from(base.analysis.arrays)
         self._checkpoint, self._steps = checkpoint, steps
         named = list(self.network.named_parameters())
         matrices = {name: p for name, p in named if name.endswith("weight") and "head" not in name}
         self._optimizers = (
-            torch.optim.Muon(matrices.values(), weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices.values(), _WEIGHT_DECAY),
             torch.optim.AdamW([p for name, p in named if name not in matrices], betas=(0.9, 0.98)),
         )
         if checkpoint.exists():
@@ -37,13 +42,12 @@ class Trainer:
             for optimizer, state in zip(self._optimizers, saved["optimizers"], strict=True):
                 optimizer.load_state_dict(state)
 
-    def train(self, batches: Batches, until: int) -> None:
+    def train(self, batches: Batches) -> None:
         began, total = time.monotonic(), torch.zeros(2)
-        while self.step < until:
-            inputs, labels = map(torch.from_numpy, batches[self.step])
+        for inputs, labels in DataLoader(batches, None, sampler=range(self.step, self._steps), num_workers=1):
             for part in zip(inputs.chunk(_PARTS), labels.long().chunk(_PARTS), strict=True):
                 losses = self._losses(*part) / _PARTS
-                (losses[1] + _MIDDLE_WEIGHT * losses[0]).backward()
+                losses.mean().backward()
                 total += losses.detach()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
             share = min((self.step + 1) / _WARM_UP, 1, (1 - self.step / self._steps) / _DECAY_SHARE)
@@ -52,20 +56,19 @@ class Trainer:
                 optimizer.step()
                 optimizer.zero_grad()
             self.step += 1
-            if self.step % _SAVE_EVERY == 0 or self.step == until:
+            if self.step % _SAVE_EVERY == 0 or self.step == self._steps:
                 self._save()
-                (middle, end), seconds = total / _SAVE_EVERY, time.monotonic() - began
+                (loss, further), seconds = total / _SAVE_EVERY, time.monotonic() - began
                 print(
-                    f"step {self.step}: loss {end:.3f}, {middle:.3f} in the middle; {seconds:.0f} s",
+                    f"step {self.step}: loss {loss:.3f}, {further:.3f} further on; {seconds:.0f} s",
                     flush=True,
                 )
                 began, total = time.monotonic(), torch.zeros(2)
 
     def _losses(self, inputs: Tensor, labels: Tensor) -> Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
-            middle, end = self.network(inputs)
-            logits = self.network.middle_head(middle), self.network.head(end)
-        return torch.stack([_cross_entropy(each.flatten(0, 1), labels.flatten(0, 1)) for each in logits])
+        with fastest_precision():
+            logits = self.network(inputs)
+        return torch.stack([_cross_entropy(each, labels.flatten(0, 1)) for each in logits])
 
     def _save(self) -> None:
         states = [optimizer.state_dict() for optimizer in self._optimizers]
