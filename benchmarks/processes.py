@@ -6,45 +6,54 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 Command = Sequence[object]
+ALL_CORES = 0
+
+_LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")))
 
 
 class Measured(NamedTuple):
     seconds: float
-    megabytes: float = 0.0
-    """Peak resident memory. A child starts from its parent's, so this process never imports NumPy."""
-    output: str = ""
-    messages: str = ""
+    cpu_seconds: float
+    megabytes: float
+    """Peak resident memory."""
+    output: str
 
 
-def measure(command: Command, **variables: str) -> Measured:
+def measure(
+    command: Command, *, cores: int = ALL_CORES, stdin: Path = Path(os.devnull), **variables: str
+) -> Measured:
+    """Run `command` on that many `cores`, with more environment `variables`. A failure ends the benchmark."""
     words = [str(word) for word in command]
     # Installed packages have bytecode caches, and so should a checkout.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        started = time.perf_counter()
-        process = subprocess.Popen(words, stdout=output, stderr=messages, env=environment | variables)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        messages.seek(0)
-        if process.returncode:
-            sys.exit(f"{shlex.join(words)} failed:\n{messages.read()[-2000:]}")
-        return Measured(seconds, usage.ru_maxrss * 1024 / 1e6, output.read(), messages.read())
-
-
-def interleaved(repeats: int, *contenders: Command | Callable[[], Measured]) -> list[Measured]:
-    """Each contender's median time and highest peak. They take turns, so that drift touches all alike."""
-    rounds = [[each() if callable(each) else measure(each) for each in contenders] for _ in range(repeats)]
-    return [
-        runs[-1]._replace(
-            seconds=statistics.median(run.seconds for run in runs),
-            megabytes=max(run.megabytes for run in runs),
+    with tempfile.NamedTemporaryFile("r") as report, stdin.open("rb") as source:
+        done = subprocess.run(
+            [*_LAUNCHER, report.name, str(cores), *words],
+            stdin=source,
+            capture_output=True,
+            encoding="utf-8",
+            env=environment | variables,
         )
-        for runs in zip(*rounds, strict=True)
-    ]
+        if done.returncode:
+            sys.exit(f"{shlex.join(words)} failed:\n{done.stderr[-2000:]}")
+        seconds, cpu_seconds, peak = map(float, report.read().split())
+    return Measured(seconds, cpu_seconds, peak / 1e6, done.stdout)
+
+
+def interleaved(repeats: int, contenders: Mapping[str, Callable[[], Measured]]) -> dict[str, Measured]:
+    """Each contender's median times and highest peak. They take turns, so that drift touches all alike."""
+    rounds = [[run() for run in contenders.values()] for _ in range(repeats)]
+    return {
+        name: Measured(
+            statistics.median(run.seconds for run in runs),
+            statistics.median(run.cpu_seconds for run in runs),
+            max(run.megabytes for run in runs),
+            runs[-1].output,
+        )
+        for name, runs in zip(contenders, zip(*rounds, strict=True), strict=True)
+    }

@@ -146,12 +146,12 @@ def test_relative_links_resolve(page):
 
 @pytest.fixture(scope="module")
 def reference():
-    return runpy.run_path(str(ROOT / "scripts" / "api_reference.py"))
+    return runpy.run_path(str(ROOT / ".ci" / "api_reference.py"))
 
 
 def test_the_reference_is_up_to_date(reference):
     written = reference["PAGE"].read_text(encoding="utf-8")
-    assert written == reference["page"](), "run: python scripts/api_reference.py"
+    assert written == reference["page"](), "run: python .ci/api_reference.py"
 
 
 def test_every_public_name_has_a_docstring(reference):

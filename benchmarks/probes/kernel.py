@@ -6,7 +6,7 @@ import sys
 import timeit
 
 import numpy as np
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 import pynoise
 
@@ -28,19 +28,12 @@ def main(model: str, corpus: str, simd: str, repeats: str) -> None:
         timeit.Timer(lambda: np.matmul(terms, weights, out=product)),
     )
     with threadpool_limits(1, "blas"):
-        libraries = [library for library in threadpool_info() if library["user_api"] == "blas"]
         turns = [[timer.timeit(2) / 2 for timer in contenders] for _ in range(_TURNS * int(repeats))]
     gigaflop = 2 * len(terms) * weights.size / 1e9
     ours, theirs = (gigaflop / statistics.median(times) for times in zip(*turns, strict=True))
-    blas = (
-        f"{each['internal_api']} {each.get('architecture', '')}, {each['num_threads']} thread"
-        for each in libraries
-    )
     row = {
         "path": simd,
-        "shape": f"{len(terms)} × {len(weights)} × {len(mixtures)}",
         "GFLOP/s": ours,
-        "BLAS": "; ".join(blas) or "unknown",
         "BLAS GFLOP/s": theirs,
         "% of BLAS": 100 * ours / theirs,
     }

@@ -10,7 +10,7 @@ from bench import Bench
 from tables import Table
 
 
-def describe(bench: Bench) -> Table:
+def machine(bench: Bench) -> Table:
     processor = Path("/proc/cpuinfo").read_text()
     names = re.findall(r"model name\s*: (.*)", processor)
     vectors = [flag for flag in ("avx512f", "avx2", "asimd") if flag in processor.split()]
@@ -24,4 +24,4 @@ def describe(bench: Bench) -> Table:
         f"NumPy {version('numpy')}",
         "runs for each median": str(bench.repeats),
     }
-    return Table("The machine", [{"part": name, "value": value} for name, value in facts.items()])
+    return Table([{"part": name, "value": value} for name, value in facts.items()])

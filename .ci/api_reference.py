@@ -1,6 +1,6 @@
 """Write docs/api.md from the docstrings of the public names.
 
-    python scripts/api_reference.py
+    python .ci/api_reference.py
 
 A docstring is Markdown, and may end with the sections `Args:`, `Returns:` and `Raises:`. A field or a
 constant is documented by a string on the line after it.
@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 MODULES = ("pynoise", "pynoise.experiments", "pynoise.testing", "pynoise.core")
 
-_HEAD = "# The Python API\n\n<!-- Made from the docstrings by scripts/api_reference.py. Edit those. -->"
+_HEAD = "# The Python API\n\n<!-- Made from the docstrings by .ci/api_reference.py. Edit those. -->"
 _SECTION = re.compile(r"^(Args|Returns|Yields|Raises):\n((?:(?: .*)?(?:\n|$))+)", re.MULTILINE)
 
 

@@ -16,7 +16,7 @@ OUTPUT = ROOT / "NOTICE-CRATES"
 INTRODUCTION = """\
 The compiled core, pynoise/_core, links the crates below and Rust's standard library (MIT OR Apache-2.0,
 copyright The Rust Project Contributors). Their notices follow the list. The text of the Apache License 2.0
-is in LICENSE. scripts/crate_notices.py writes this file from Cargo.lock.
+is in LICENSE. .ci/crate_notices.py writes this file from Cargo.lock.
 """
 _NOTICE_FILE = re.compile(r"(licen[cs]e|copying|copyright|notice)(?!.*(apache|\.rs$))", re.IGNORECASE)
 
@@ -57,4 +57,4 @@ if __name__ == "__main__":
     if "--check" not in sys.argv:
         OUTPUT.write_text(document(), "utf-8", newline="\n")
     elif OUTPUT.read_text("utf-8") != document():
-        sys.exit(f"{OUTPUT.name} does not match Cargo.lock; run scripts/crate_notices.py")
+        sys.exit(f"{OUTPUT.name} does not match Cargo.lock; run .ci/crate_notices.py")

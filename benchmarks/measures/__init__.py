@@ -1,0 +1,1 @@
+"""Each public function here takes a `Bench` and gives a `Table`."""
