@@ -38,6 +38,12 @@ def bank(corpus):
 
 
 @pytest.fixture(scope="session")
+def compensated(corpus):
+    """A cepstral model with a filler, VTS and rejection."""
+    return pynoise.train(corpus, compensation="vts", gaussians=2)
+
+
+@pytest.fixture(scope="session")
 def model_file(bank, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "tones.model"
     bank.save(path)

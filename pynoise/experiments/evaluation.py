@@ -18,6 +18,7 @@ from pynoise.experiments.results import Evaluation, Run
 from pynoise.experiments.snr import CLEAN
 from pynoise.experiments.sources import repeated, transcribed
 from pynoise.files import StrPath
+from pynoise.files.text import split_words
 from pynoise.grammar.network import Network
 from pynoise.model import Bank, Condition
 from pynoise.parallel.jobs import Progress, no_progress, width_of
@@ -167,8 +168,9 @@ def _run(
     seconds = time.perf_counter() - started
     if len(failures) == len(utterances):
         raise AudioError(f"nothing could be decoded; {failures[utterances[0].id]}")
-    references = (utterance.text or "" for utterance in utterances)
-    warn_of_foreign_words(references, texts, same=same, vocabulary=bank.vocabulary)
+    references = [utterance.text or "" for utterance in utterances]
+    known = filter(bank.lexicon.knows, {word for text in references for word in split_words(text)})
+    warn_of_foreign_words(references, texts, same=same, vocabulary=[*bank.vocabulary, *known])
     errors = (
         score({"": utterance.text or ""}, {"": text}, same=same)
         for utterance, text in zip(utterances, texts, strict=True)

@@ -18,7 +18,7 @@ from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
 from pynoise.grammar.network import Arc, Network
 from pynoise.model import SILENCE, Analysis, Bank, Condition, Lexicon
-from pynoise.model.front_end import FrontEnd
+from pynoise.model.front_end import Arrays, FrontEnd
 from pynoise.plugin_system import registry
 from pynoise.testing.synthetic import decode, speak, synthetic_bank, synthetic_corpus, synthetic_scene
 
@@ -36,19 +36,22 @@ class _Call(NamedTuple):
         return self.method(*self.arguments)
 
 
-def check_front_end(front_end: FrontEnd | str, *, sample_rates: Sequence[int] = (8000, 16000)) -> None:
+def check_front_end(
+    front_end: FrontEnd | str, *, sample_rates: Sequence[int] = (8000, 16000), arrays: Arrays | None = None
+) -> None:
     """Try a front end on speech, digital silence, and audio too short for a frame.
 
     Args:
         front_end: a spec or an instance.
         sample_rates: those to try, in Hz.
+        arrays: what it has learned, if it has `with_arrays`.
 
     Raises:
         PluginError: at the first rule that is broken.
     """
     name, plugin = registry.resolve("front end", front_end)
     for rate in sample_rates:
-        _check_at_rate(f"the front end {name}", plugin, rate)
+        _check_at_rate(f"the front end {name}", plugin, rate, arrays or {})
 
 
 def check_compensation(
@@ -145,7 +148,7 @@ def _check(
         compare(revived, "after pickling; keep all that it needs in its fields", case)
 
 
-def _check_at_rate(subject: str, plugin: FrontEnd, rate: int) -> None:
+def _check_at_rate(subject: str, plugin: FrontEnd, rate: int, arrays: Arrays) -> None:
     speech = speak(rate=rate)
     audio = {
         "speech": speech,
@@ -154,15 +157,18 @@ def _check_at_rate(subject: str, plugin: FrontEnd, rate: int) -> None:
         "no samples": speech[:0],
     }
 
+    def loaded(plugin: FrontEnd) -> FrontEnd:
+        return plugin.with_arrays(arrays) if hasattr(plugin, "with_arrays") else plugin
+
     def calls(plugin: FrontEnd) -> _Calls:
-        return {
-            f"on {case} at {rate} Hz": _Call(plugin.extract, (audio[case].copy(), rate)) for case in audio
-        }
+        extract = loaded(plugin).extract
+        return {f"on {case} at {rate} Hz": _Call(extract, (audio[case].copy(), rate)) for case in audio}
 
     _check(subject, plugin, calls, _check_features)
     with _blaming(subject, f"at {rate} Hz"):
         widths = {call.run().shape[1] for call in calls(plugin).values()}
         _require(len(widths) == 1, f"its dimension must not depend on the audio, but is {sorted(widths)}")
+        plugin = loaded(plugin)
         one, two, three = (len(plugin.extract(np.resize(speech, n * rate), rate)) for n in (1, 2, 3))
         _require(
             one < two and abs(three - 2 * two + one) <= 1,

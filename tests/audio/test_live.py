@@ -161,10 +161,11 @@ def first_final(process):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_first_finishes_the_pending_utterance(number):
     with ExitStack() as processes:
-        process = started(processes, "--rate", "16000")
-        process.stdin.write(INTEGERS.tobytes())
+        process = started(processes, "--rate", "16000", "--pause", "5")
+        process.stdin.write(np.pad(INTEGERS, (0, RATE)).tobytes())
         process.stdin.flush()
-        assert not json.loads(process.stdout.readline())["final"]
+        while len((partial := json.loads(process.stdout.readline()))["words"]) < 5:
+            assert not partial["final"]
         process.send_signal(number)
         assert first_final(process) == SAID
         assert process.returncode in (128 + number, -number)

@@ -62,14 +62,14 @@ def test_a_long_transcript_is_searched_with_a_beam_that_changes_nothing(bank, mo
     words = WORDS * 70
     samples = say(words, np.random.default_rng(0))[0]
     recognizer, beams = pynoise.Recognizer(bank), []
-    original = search.Search._search
+    original = search.Search.best
 
     def watched(self, scene):
         found = original(self, scene)
-        beams.append(found[-1])
+        beams.append(found.beam)
         return found
 
-    monkeypatch.setattr(search.Search, "_search", watched)
+    monkeypatch.setattr(search.Search, "best", watched)
     pruned = recognizer.align(samples, " ".join(words), RATE)
     monkeypatch.setattr(search, "_MOST_ARC_FRAMES_WITHOUT_BEAM", np.inf)
     assert recognizer.align(samples, " ".join(words), RATE).words == pruned.words

@@ -17,7 +17,7 @@ def table(text):
 
 def test_train_decode_score_inspect(run, corpus, unseen, tmp_path):
     model, output = tmp_path / "m.model", tmp_path / "out.tsv"
-    assert run("train", corpus, "-o", model, "--states", 6).stdout == ""
+    assert run("train", corpus, "-o", model, "--states", 6, "--plain", "--gaussians", 2).stdout == ""
     run("decode", unseen, "--model", model, "-o", output)
     assert output.read_text("utf-8").startswith("id\ttext")
     assert "WER 0.00%" in run("score", unseen, output).stdout

@@ -14,8 +14,8 @@ import soundfile
 from click.testing import CliRunner
 
 import pynoise
-from pynoise import Recognizer, Rejection, Result, Utterance, Word
-from pynoise.cli import cli
+from pynoise import Rejection, Result, Utterance, Word
+from pynoise.cli import cli, decode
 from pynoise.cli.resuming import write_batch
 from pynoise.cli.rows import reported
 from pynoise.corpus import scan_inputs
@@ -132,19 +132,19 @@ def test_rejections_are_named_and_then_counted(capsys):
 @pytest.fixture
 def interrupted(here, monkeypatch):
     """Run a command as far as three inputs. Gives a list of the ids that later commands decode."""
-    original, decoded = Recognizer.recognize_many, []
+    original, decoded = decode.map_audio, []
 
-    def stopping(self, inputs, **options):
-        yield from islice(original(self, inputs, **options), 3)
+    def stopping(*arguments):
+        yield from islice(original(*arguments), 3)
         raise KeyboardInterrupt
 
-    def noting(self, inputs, **options):
-        return original(self, (decoded.append(each.id) or each for each in inputs), **options)
+    def noting(task, inputs, *arguments):
+        return original(task, (decoded.append(each.id) or each for each in inputs), *arguments)
 
     def interrupted(command):
-        monkeypatch.setattr(Recognizer, "recognize_many", stopping)
+        monkeypatch.setattr(decode, "map_audio", stopping)
         assert "3 of 6 inputs are done" in invoke(command, status=1).stderr
-        monkeypatch.setattr(Recognizer, "recognize_many", noting)
+        monkeypatch.setattr(decode, "map_audio", noting)
         return decoded
 
     return interrupted
@@ -193,7 +193,7 @@ def test_resume_starts_a_new_batch_and_needs_a_file(here):
 
 
 def test_an_input_with_any_number_of_rows_is_resumed_whole(here):
-    def decode(inputs, stop=None):
+    def rows_of(inputs, stop=None):
         for utterance in inputs:
             if utterance.id == stop:
                 raise KeyboardInterrupt
@@ -203,8 +203,8 @@ def test_an_input_with_any_number_of_rows_is_resumed_whole(here):
     inputs = scan_inputs("many.tsv")
     with cli.make_context("pynoise", ["decode"]):
         with pytest.raises(KeyboardInterrupt):
-            write_batch(lambda rest: decode(rest, "4"), inputs, "out", "csv", resume=False, spans=True)
-        write_batch(lambda rest: decode(rest, "3"), inputs, "out", "csv", resume=True, spans=True)
+            write_batch(lambda rest: rows_of(rest, "4"), inputs, "out", "csv", resume=False, spans=True)
+        write_batch(lambda rest: rows_of(rest, "3"), inputs, "out", "csv", resume=True, spans=True)
     rows = [f"{name},up,,,,{n}.000,{n + 1}.000" for name in (1, 2, 4, 5) for n in range(name % 3)]
     assert (here / "out").read_text().splitlines() == ["id,text,tags,conditions,error,start,end", *rows]
 
@@ -256,7 +256,7 @@ def test_a_stopped_batch_leaves_the_old_output_and_its_journal(here, how):
 @posix
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
 def test_stopped_training_leaves_only_the_old_model(here, model_file, how):
-    arguments = ["train", many(here, 1000), "-o", "d.model"]
+    arguments = ["train", many(here, 1000), "--compensation", "vts", "-o", "d.model"]
     assert stop(arguments, here, how, lambda draft: time.time() - draft.stat().st_mtime > 0.5)[0] == 128 + how
     assert ((here / "d.model").read_bytes(), hidden(here)) == (model_file.read_bytes(), [])
 

@@ -19,8 +19,8 @@ SOUNDS = {
 
 
 @pytest.fixture(scope="module")
-def own(corpus):
-    return pynoise.train(corpus)
+def own(compensated):
+    return compensated
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def speech():
 @pytest.mark.parametrize("sound", SOUNDS)
 @pytest.mark.parametrize("words", [None, 3])
 def test_noise_alone_gives_no_words(own, sound, words):
-    for model in (None, own):
+    for model in ("english", "digits", own):
         assert pynoise.Recognizer(model, words=words).recognize(SOUNDS[sound], RATE).text == ""
 
 

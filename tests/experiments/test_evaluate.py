@@ -8,7 +8,7 @@ import pytest
 import soundfile
 from synthetic import RATE
 
-from pynoise import Condition, PynoiseError, Recognizer, Utterance, read_corpus
+from pynoise import SAMPLE, Condition, PynoiseError, Recognizer, Utterance, read_corpus
 from pynoise.corpus.scoring import Errors
 from pynoise.experiments import Evaluation, Method, Run, evaluate, hold_out, mix
 
@@ -172,10 +172,16 @@ def test_mixtures_of_one_recording_are_resampled_together(bank, noisy):
 
 
 def test_outputs_spare_the_inputs(run, model_file, unseen):
-    causes = {unseen: "also an input", model_file: "not text", unseen.with_name("0.wav"): "also an input"}
-    for path, cause in causes.items():
+    for path in (unseen, model_file, unseen.with_name("0.wav")):
+        before = path.read_bytes()
         done = run("evaluate", unseen, "--method", f"model='{model_file}'", "--json", path, status=2)
-        assert cause in done.stderr
+        assert "is not results that pynoise wrote" in done.stderr
+        assert path.read_bytes() == before
+
+
+def test_only_words_that_the_model_cannot_pronounce_are_called_foreign(caplog):
+    evaluate([Utterance("u", str(SAMPLE), "kitchen light zzyzzq")], ["default"], jobs=1)
+    assert "1 of the reference's 3 words" in caplog.text
 
 
 def test_conditions_as_people_write_them(bank, unseen):
@@ -205,9 +211,11 @@ def test_held_out_speakers_do_not_train(corpus):
 
 
 def test_no_method_loses_words_to_rejection_unless_asked(noisy):
-    """The bundled model hears digits in these tones, and would reject them."""
+    """The model hears digits in these tones, and would reject them."""
     test = read_corpus(noisy)[:6]
-    fair, strict = (evaluate(test, ["default"], jobs=1, **options) for options in ({}, {"reject": 0.5}))
-    unjudged = Recognizer(reject=0)
+    fair, strict = (
+        evaluate(test, ["default"], model="digits", jobs=1, **options) for options in ({}, {"reject": 0.5})
+    )
+    unjudged = Recognizer("digits", reject=0)
     assert fair.runs["default"].texts == tuple(unjudged.recognize(utterance).text for utterance in test)
     assert fair.runs["default"].texts != strict.runs["default"].texts

@@ -12,6 +12,7 @@ import operator
 import numpy as np
 import pytest
 import safetensors.numpy
+from encoders import random_arrays
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from synthetic import RATE, say
@@ -37,14 +38,15 @@ def watchdog():
 
 def spoilt_arrays(array):
     """Every way in which we damage one array."""
+    array = np.atleast_1d(array)
     yield from (array[:0], array[1:], array[..., :0], array[..., 1:], array[None], array.T, array.ravel())
     yield from (array[::-1], np.concatenate([array, array]), np.zeros_like(array), np.array(1.0))
     yield from (
         array.astype(dtype) for dtype in (bool, np.int8, np.uint64, np.float16, np.float64, np.complex64)
     )
-    if array.dtype.kind == "i":
-        largest = np.iinfo(array.dtype).max
-        values = [-1, 0, 1000, min(2**31, largest), largest]
+    if array.dtype.kind in "iu":
+        limits = np.iinfo(array.dtype)
+        values = [min(max(value, limits.min), limits.max) for value in (-1, 0, 1000, 2**31, limits.max)]
     else:
         values = [*NOT_FINITE, 0, -1, 1e-45, 1e18, 3e38, -3e38]
     for value in values:
@@ -75,12 +77,17 @@ def spoilt(value):
 # Model files
 
 
+class _File(bytes):
+    def __repr__(self):
+        return f"<{len(self)} bytes>"  # Hypothesis prints each argument
+
+
 @pytest.fixture(scope="module")
-def whole(bank):
+def whole(compensated):
     """A model file with every optional part."""
+    bank = compensated
     models = [model.with_learned("mine", {"table": np.ones(3)}) for model in bank.models]
-    judge = pynoise.Recognizer().bank.settings.judge  # a plain model's cannot reject
-    return bank.with_models(models).with_settings(compensation=("vts",), judge=judge).to_bytes()
+    return _File(bank.with_models(models).to_bytes())
 
 
 @pytest.fixture(scope="module")
@@ -183,8 +190,7 @@ def test_the_whole_file_decodes(whole, tmp_path):
 
 def test_a_judge_whose_sums_would_overflow(whole, decodes_or_is_refused):
     header, tensors = parts_of(whole)
-    classifier = header["settings"]["judge"]["word"]
-    classifier["hidden"] = np.full(np.shape(classifier["hidden"]), 1.7e308).tolist()
+    tensors["confidence/word.hidden"] = np.full(tensors["confidence/word.hidden"].shape, 1.7e308)
     assert decodes_or_is_refused(joined(header, tensors))
 
 
@@ -217,6 +223,8 @@ ARCS = dict(arcs=[(0, 0, 1, 0.0, 0), (0, 0, 0, 0.0, 0)], starts={0: 0.0}, finals
 GRAPH, ENVIRONMENT, VTS = core.Graph(HMMS, **ARCS), core.Environment(**NOISE), core.Vts(CEPSTRA)
 SCORES, ALIGNED = core.score([MODEL], FEATURES), np.arange(12) % 3
 SEEN, PATH = core.statistics(MODEL, FEATURES, ALIGNED), GRAPH.viterbi(SCORES)
+
+ENCODER = core.Encoder(random_arrays(32, 64, 8, 3, (1, 0)))
 
 SMALL = core.Mixtures([[0.0]], [[1.0]], [1.0], [0])
 LONG = core.Graph(core.WordHmms([7], [[0.5, 0.5, 0]] * 7), [(0, 0, 0, 0.0, 1)], {0: 0.0}, {0: 0.0})
@@ -272,6 +280,17 @@ CALLS = {
     "clean": (core.clean, dict(samples=SAMPLES, shortest=10)),
     "levels": (core.levels, dict(samples=SAMPLES, block=100)),
     "quiet_moments": (core.quiet_moments, dict(features=FEATURES, loudness=np.ones(2), share=0.5)),
+    "quiet_frames": (core.quiet_frames, dict(features=FEATURES, loudness=np.ones(2), share=0.5)),
+    "Encoder": (ENCODER.extract, dict(samples=SAMPLES, sample_rate=8000)),
+    "EncoderStream": (
+        lambda samples, sample_rate: ENCODER.stream(sample_rate).feed(samples),
+        dict(samples=SAMPLES, sample_rate=8000),
+    ),
+    "score_uncertain": (
+        core.score_uncertain,
+        dict(models=[MODEL], features=FEATURES, uncertainty=FEATURES**2),
+    ),
+    "gaussian_posteriors": (core.gaussian_posteriors, dict(model=MODEL, features=FEATURES, states=ALIGNED)),
     "Mixtures": (use_mixtures, GAUSSIANS),
     "score": (
         core.score,
@@ -294,9 +313,45 @@ CALLS = {
         lambda sample_rate, samples: core.Voicing(sample_rate).measure(samples),
         dict(sample_rate=8000.0, samples=SAMPLES),
     ),
+    "word_features": (
+        core.word_features,
+        dict(
+            scores=SCORES,
+            columns=np.arange(3),
+            paths=(PATH, PATH),
+            background=([0], [1]),
+            sentences=[[(2, 9)]],
+            pause=2,
+        ),
+    ),
+    "OnlineDecoder": (
+        lambda **arguments: core.OnlineDecoder(**arguments).advance(SCORES, []),
+        dict(graph=GRAPH, pauses=[0], beam=10.0),
+    ),
+    "OnlineDecoder.advance": (
+        lambda **arguments: core.OnlineDecoder(GRAPH, [0]).advance(**arguments),
+        dict(scores=SCORES, rules=[(True, 2, 1.0, 3)]),
+    ),
     "Classifier": (
         lambda rows, **weights: core.Classifier(**weights).probabilities(rows),
         dict(hidden=np.ones((3, 2)), output=np.ones(3), rows=FEATURES[:, :2]),
+    ),
+    "Path": (
+        lambda **arguments: core.word_features(
+            SCORES, range(3), (core.Path(**arguments), PATH), ([0], [1]), [[(2, 9)]], 2
+        ),
+        dict(score=0.0, steps=PATH.steps, models=PATH.models, states=PATH.states),
+    ),
+    "Statistics": (
+        lambda **arguments: VTS.reestimate(
+            MODEL, core.Statistics(**arguments), ENVIRONMENT, np.zeros(2), np.ones(2)
+        ),
+        dict(
+            model=MODEL,
+            occupancy=SEEN.occupancy,
+            residuals=SEEN.residuals,
+            squared_residuals=SEEN.squared_residuals,
+        ),
     ),
     "baum_welch": (core.baum_welch, CORPUS),
     "Cepstra": (use_cepstra, dict(forward=np.eye(2, 3))),
@@ -340,7 +395,7 @@ def escapes(call, arguments):
 
 
 def test_every_call_of_the_core_is_tried():
-    assert set(core.__all__) - CALLS.keys() == {"Path", "Statistics", "simd_paths"}  # they take no arguments
+    assert set(core.__all__) - CALLS.keys() == {"simd_paths", "word_feature_names"}  # they take no arguments
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -6,12 +6,15 @@ import pytest
 import safetensors.numpy
 
 import pynoise
+from pynoise.model.storage import checksum
 
 
 def rewrite(source, target, **changes):
     with safetensors.safe_open(source, "numpy") as file:
         header = json.loads(file.metadata()["pynoise"]) | changes
-    safetensors.numpy.save_file(safetensors.numpy.load_file(source), target, {"pynoise": json.dumps(header)})
+    tensors, text = safetensors.numpy.load_file(source), json.dumps(header)
+    del tensors["checksum"]
+    safetensors.numpy.save_file(tensors | {"checksum": checksum(text, tensors)}, target, {"pynoise": text})
     return target
 
 
@@ -43,12 +46,13 @@ def test_a_model_cannot_be_changed(bank):
     [
         (lambda good, bad: None, "no such model"),
         (lambda good, bad: bad.write_bytes(good.read_bytes()[:-10]), "damaged"),
+        (lambda good, bad: bad.write_bytes(good.read_bytes()[:-10] + b"ten others"), "checksum is wrong"),
         (lambda good, bad: bad.write_text("hello"), "not a pynoise model"),
         (lambda good, bad: safetensors.numpy.save_file({"x": np.zeros(2)}, bad), "another program"),
         (lambda good, bad: rewrite(good, bad, format_version=99), "newer format version 99"),
         (lambda good, bad: rewrite(good, bad, front_end="plp"), "no front end plugin named 'plp'"),
         (lambda good, bad: rewrite(good, bad, front_end="fbank"), "damaged"),
-        (lambda good, bad: rewrite(good, bad, settings={"compensation": ["magic"]}), "named 'magic'"),
+        (lambda good, bad: rewrite(good, bad, compensation=["magic"]), "named 'magic'"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(model_file, tmp_path, spoil, cause):

@@ -14,7 +14,8 @@ import pynoise
 from pynoise.plugin_system.registry import installed
 
 TOPOLOGIES = [name for kind, name in installed().plugins if kind == "topology"]
-COMPENSATIONS = [name for kind, name in installed().plugins if kind == "compensation"]
+TRAINED = ("heq", "splice", "uncertainty")  # these run only on a model that was trained for them
+COMPENSATIONS = [name for kind, name in installed().plugins if kind == "compensation" and name not in TRAINED]
 CONDITIONS = {"clean": ("", ""), "hiss20": ("hiss", "20"), "hiss5": ("hiss", "5"), "hum5": ("hum", "5")}
 WORDS = ["up", "flat", "flat", "down"]
 
@@ -82,7 +83,7 @@ def test_a_bank_may_hold_several_sizes_or_choose_them(conditions):
 
 def test_a_missing_column_is_refused(conditions):
     with pytest.raises(pynoise.CorpusError, match=r"no column 'room'.*condition, noise"):
-        pynoise.train(conditions, bank_by="room")
+        pynoise.train(conditions, bank_by="room", plain=True)
 
 
 @pytest.mark.parametrize("compensation", ["none", "select:keep=1"])
@@ -136,6 +137,16 @@ def test_every_compensation_runs_under_every_topology(members, tmp_path, chain, 
         members, compensation=chain.split(), topology=topology, noise=recording, oracle=True
     )
     assert recognizer.recognize(recorded(tmp_path, "u", heard_in("hiss20"), "hiss20")).text.split() == WORDS
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_a_trained_compensation_runs_under_every_topology_and_in_a_stream(corpus, name):
+    bank = pynoise.train(pynoise.read_corpus(corpus)[:16], plain=True, gaussians=1, compensation=name)
+    samples = say(["up", "flat", "down"], np.random.default_rng(0), edge=0.3)[0]
+    for topology in TOPOLOGIES:
+        recognizer = pynoise.Recognizer(bank, topology=topology)
+        assert recognizer.recognize(samples, RATE).text == "up flat down"
+    assert [result.text for result in recognizer.stream([samples], RATE, partial=False)] == ["up flat down"]
 
 
 @pytest.mark.parametrize("compensation", ["pmc", "pmc-bank", "pmc:snr=5,quadrature=9"])

@@ -33,7 +33,9 @@ def noisy(shared, clean, tmp_path_factory):
 
 
 def test_each_step_up_makes_fewer_errors_in_noise(digits, clean, noisy):
-    plain, default = (pynoise.train(digits, sample_rate=8000, plain=flag) for flag in (True, False))
+    plain, default = (
+        pynoise.train(digits, sample_rate=8000, **how) for how in ({"plain": True}, {"compensation": "vts"})
+    )
     assert wer(pynoise.Recognizer(plain), clean) <= 5
     assert wer(pynoise.Recognizer(default), clean) <= 5
     none, pmc = (wer(pynoise.Recognizer(plain, compensation=name), noisy) for name in ("none", "pmc"))
@@ -41,20 +43,25 @@ def test_each_step_up_makes_fewer_errors_in_noise(digits, clean, noisy):
     assert pmc < 0.7 * none
 
 
-def test_the_bundled_model_hears_strangers_in_noise(clean, noisy):
-    assert wer(pynoise.Recognizer(), clean) <= 4
-    assert wer(pynoise.Recognizer(), noisy) <= 18
+@pytest.mark.parametrize("model", ["english", "digits"])
+def test_a_bundled_model_hears_strangers_in_noise(model, clean, noisy):
+    assert wer(pynoise.Recognizer(model), clean) <= 4
+    assert wer(pynoise.Recognizer(model), noisy) <= 18
 
 
-def test_the_bundled_model_rejects_other_words(shared):
+@pytest.mark.parametrize("model", ["english", "digits"])
+def test_a_bundled_model_rejects_other_words(model, shared):
     others = pynoise.read_corpus(shared / "data/an4/other-words-dev.tsv")
-    assert np.mean([not result.words for result in pynoise.Recognizer().recognize_many(others)]) >= 0.7
+    assert np.mean([not result.words for result in pynoise.Recognizer(model).recognize_many(others)]) >= 0.7
 
 
 def test_a_few_takes_make_a_recogniser_for_one_talker(shared):
     takes = [u for u in pynoise.read_corpus(shared / "data/fsdd/train.tsv") if u.speaker == "jackson"]
     few = [u for u in takes if u.id.endswith(("_10", "_11", "_12", "_13"))]
-    recognizer, others = pynoise.Recognizer(pynoise.train(few)), [u for u in takes if u not in few]
+    recognizer, others = (
+        pynoise.Recognizer(pynoise.train(few, compensation="vts")),
+        [u for u in takes if u not in few],
+    )
     assert wer(recognizer, others) <= 10
 
     # Lone, tightly trimmed takes must also serve for several words, in a quiet room.

@@ -14,9 +14,9 @@ import pynoise
 SAID = "four one five nine two"
 
 
-@pytest.fixture(scope="module")
-def digits():
-    return pynoise.Recognizer()
+@pytest.fixture(scope="module", params=["english", "digits"])
+def digits(request):
+    return pynoise.Recognizer(request.param)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Live and long audio."""
+"""Live and long audio, with cepstral models."""
 
 import tracemalloc
 
@@ -63,14 +63,14 @@ def test_partial_results_lead_to_a_prompt_final_one(twice):
             buffer[:], heard = chunk, heard + 0.01
             yield buffer
 
-    results = [(result, heard) for result in pynoise.Recognizer().stream(microphone(), 16000)]
+    results = [(result, heard) for result in pynoise.Recognizer("digits").stream(microphone(), 16000)]
     assert not results[0][0].final
     assert [result.text for result, _ in results if result.final] == [SAID, SAID]
     assert all(when - result.words[-1].end <= 0.8 for result, when in results if result.final)
 
 
 def test_a_grammar_applies_to_each_utterance(twice):
-    finals = pynoise.Recognizer(words=5).stream([twice], 16000, partial=False)
+    finals = pynoise.Recognizer("digits", words=5).stream([twice], 16000, partial=False)
     assert [result.text for result in finals] == [SAID, SAID]
 
 
@@ -143,7 +143,7 @@ def test_with_rejection_off_a_stream_keeps_doubtful_words(twice):
     backwards = twice[::-1]
     kept, doubtful = (
         [word for result in recognizer.stream([backwards], 16000, partial=False) for word in result.words]
-        for recognizer in (pynoise.Recognizer(), pynoise.Recognizer(reject=0))
+        for recognizer in (pynoise.Recognizer("digits"), pynoise.Recognizer("digits", reject=0))
     )
     assert len(doubtful) >= len(kept) + 6
     assert min(word.confidence for word in doubtful) < 0.2
@@ -152,7 +152,11 @@ def test_with_rejection_off_a_stream_keeps_doubtful_words(twice):
 def test_partial_results_do_not_change_the_final_ones(twice):
     noisy = twice + np.random.default_rng(0).normal(0, 0.02, len(twice))
     with_partials, without = (
-        [result for result in pynoise.Recognizer().stream([noisy], 16000, partial=partial) if result.final]
+        [
+            result
+            for result in pynoise.Recognizer("digits").stream([noisy], 16000, partial=partial)
+            if result.final
+        ]
         for partial in (True, False)
     )
     assert with_partials == without != []

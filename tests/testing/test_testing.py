@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from encoders import random_arrays
 
 import pynoise
 from pynoise import Arc, Network, PluginError, testing
@@ -28,7 +29,8 @@ VARIANTS = [
 
 @pytest.mark.parametrize(("kind", "spec"), BUILT_IN + VARIANTS)
 def test_every_built_in_conforms(kind, spec):
-    assert CHECKS[kind](spec) is None
+    options = {"arrays": random_arrays(32, 64, 8, 3, (1, 0))} if spec == "encoder" else {}
+    assert CHECKS[kind](spec, **options) is None
 
 
 def test_the_synthetic_scene_is_hard_only_in_noise_and_without_compensation():
