@@ -41,7 +41,7 @@ from pynoise.results import Alternative, Rejection, Result, Word
 from pynoise.results.writing import write_results
 
 if TYPE_CHECKING:
-    from pynoise.training import Budget, Recipe, train
+    from pynoise.training import Budget, Recipe, Report, train
 
 __all__ = [
     "FILLER",
@@ -74,6 +74,7 @@ __all__ = [
     "Recipe",
     "Recognizer",
     "Rejection",
+    "Report",
     "Result",
     "Scene",
     "Session",

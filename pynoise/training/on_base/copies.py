@@ -1,0 +1,78 @@
+"""A take in other surroundings, so that a word depends neither on its room nor on how it was trimmed.
+
+The encoder hears what lies around a word. Each copy therefore has, to each side, a pause of some length or
+another take, and then a speed, a bandwidth and some noise. Its frames keep the states of the take's own.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from pynoise.audio import resample
+from pynoise.contracts.examples import TrainingSet
+from pynoise.core.arrays import Floats, Indices
+from pynoise.training.noises import NoiseMaker
+from pynoise.training.on_base.alignment import Alignment
+from pynoise.training.on_base.takes import Take, frame_size
+
+_SNRS = (60, 0, 20, 5, 10, 0, 30, 5, 15, 0)  # in dB, taken in turn
+_SPEEDS = (0.9, 0.95, 1.0, 1.0, 1.05, 1.1)
+_JOINED_SHARE = 0.25  # of the sides
+_NARROW_SHARE = 0.2  # of the copies, which are heard at the encoder's lowest rate
+_LONGEST_SIDE_FRAMES = 25
+_NOISES, _NOISE_SECONDS = 32, 2
+_LEVEL = 0.05
+
+
+class Copier:
+    """Makes copies of the `aligned` takes of `corpus`, in synthetic noise and in `recordings` of noise."""
+
+    def __init__(
+        self, aligned: Sequence[tuple[Take, Alignment]], corpus: TrainingSet, recordings: Sequence[Floats]
+    ) -> None:
+        self._aligned, self._analysis = aligned, corpus.analysis
+        self._narrow = corpus.analysis.at_rate(corpus.analysis.sample_rates[0])
+        # Making noise costs more than encoding it, so all copies share a few stretches.
+        maker, rng = NoiseMaker.of(corpus, recordings), np.random.default_rng(0)
+        length = _NOISE_SECONDS * corpus.analysis.sample_rate
+        self._noises = [maker.background(length, 0, rng) for _ in range(_NOISES)]
+
+    def copies(self, take: int, count: int) -> tuple[Floats, Indices]:
+        """The features and states of the words' frames, in `count` copies of the take with that number."""
+        rng = np.random.default_rng(take)
+        snrs = [_SNRS[(take * count + number) % len(_SNRS)] for number in range(count)]
+        features, states = zip(*(self._copy(take, snr, rng) for snr in snrs), strict=True)
+        return np.concatenate(features), np.concatenate(states)
+
+    def _copy(self, take: int, snr: float, rng: Generator) -> tuple[Floats, Indices]:
+        lead, words, tail = self._parts(take)
+        before, after = self._side(lead, rng, is_before=True), self._side(tail, rng, is_before=False)
+        samples = np.concatenate([before, words, after]).ravel()
+        noise = self._noises[rng.integers(_NOISES)]
+        noise = np.resize(np.roll(noise, rng.integers(len(noise))), len(samples))
+        samples = _LEVEL * (samples + noise * 10 ** (-snr / 20))
+        speed = _SPEEDS[rng.integers(len(_SPEEDS))]
+        analysis = self._narrow if rng.random() < _NARROW_SHARE else self._analysis
+        features = analysis.extract(
+            resample(samples, round(self._analysis.sample_rate * speed), analysis.sample_rate)
+        )
+        sources = ((np.arange(len(features)) + 0.5) * speed).astype(int) - len(before)
+        is_own = (sources >= 0) & (sources < len(words))
+        return features[is_own], self._aligned[take][1].states[len(lead) + sources[is_own]]
+
+    def _parts(self, number: int) -> list[Floats]:
+        """A take's samples before, in and after its words, a row a frame, with the speech at unit power."""
+        take, (spans, _) = self._aligned[number]
+        frames = take.padded.samples.reshape(-1, frame_size(self._analysis))
+        return np.split(frames * np.float32(10 ** (-take.padded.speech_level / 20)), [spans[0][0], spans[-1][1]])
+
+    def _side(self, own: Floats, rng: Generator, *, is_before: bool) -> Floats:
+        """The near end of another take's words, or of the take's `own` pause, lengthened with silence."""
+        if rng.random() < _JOINED_SHARE:
+            side, length = self._parts(int(rng.integers(len(self._aligned))))[1], _LONGEST_SIDE_FRAMES
+        else:
+            length = int(rng.integers(1, _LONGEST_SIDE_FRAMES))
+            silence = np.zeros((length, own.shape[1]), np.float32)
+            side = np.concatenate([silence, own] if is_before else [own, silence])
+        return side[-length:] if is_before else side[:length]
