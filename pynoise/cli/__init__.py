@@ -12,7 +12,7 @@ import click
 
 from pynoise.errors import PynoiseError
 
-_COMMANDS = ("train", "decode", "listen", "align", "score", "mix", "evaluate", "inspect", "plugins")
+_COMMANDS = ("record", "train", "decode", "listen", "align", "score", "mix", "evaluate", "inspect", "plugins")
 
 
 class _Commands(click.Group):

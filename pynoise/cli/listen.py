@@ -23,7 +23,7 @@ _CLEAR_LINE = "\r\x1b[K"
 @click.option(
     "--microphone", is_flag=True, help="Use the microphone even if standard input is not a terminal."
 )
-@click.option("--device", metavar="NAME", help="The microphone's name or number.  [default: the system's]")
+@options.device_option
 @click.option(
     "--rate",
     type=click.IntRange(MIN_SAMPLE_RATE, MAX_SAMPLE_RATE),

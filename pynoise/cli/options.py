@@ -105,6 +105,9 @@ channel_option = click.option(
     metavar="N",
     help="Use this channel, counted from 0, where the input names none.  [default: a mix of all]",
 )
+device_option = click.option(
+    "--device", metavar="NAME", help="The microphone's name or number.  [default: the system's]"
+)
 output_option = click.option(
     "--output", "-o", metavar="FILE", help="Write here instead of to standard output."
 )

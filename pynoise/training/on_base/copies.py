@@ -5,6 +5,7 @@ another take, and then a speed, a bandwidth and some noise. Its frames keep the 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,15 +15,25 @@ from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats, Indices
 from pynoise.training.noises import NoiseMaker
 from pynoise.training.on_base.alignment import Alignment
+from pynoise.training.on_base.means import NOISY, QUIET
 from pynoise.training.on_base.takes import Take, frame_size
 
 _SNRS = (60, 0, 20, 5, 10, 0, 30, 5, 15, 0)  # in dB, taken in turn
+_QUIET_SNR = 10
 _SPEEDS = (0.9, 0.95, 1.0, 1.0, 1.05, 1.1)
 _JOINED_SHARE = 0.25  # of the sides
 _NARROW_SHARE = 0.2  # of the copies, which are heard at the encoder's lowest rate
 _LONGEST_SIDE_FRAMES = 25
 _NOISES, _NOISE_SECONDS = 32, 2
 _LEVEL = 0.05
+
+
+class Copy(NamedTuple):
+    """The frames of a take's words: their features, (frames, dimension), their states and level of noise."""
+
+    features: Floats
+    states: Indices
+    level: int
 
 
 class Copier:
@@ -38,14 +49,12 @@ class Copier:
         length = _NOISE_SECONDS * corpus.analysis.sample_rate
         self._noises = [maker.background(length, 0, rng) for _ in range(_NOISES)]
 
-    def copies(self, take: int, count: int) -> tuple[Floats, Indices]:
-        """The features and states of the words' frames, in `count` copies of the take with that number."""
+    def copies(self, take: int, count: int) -> list[Copy]:
+        """`count` copies of the take with that number. They depend on nothing else."""
         rng = np.random.default_rng(take)
-        snrs = [_SNRS[(take * count + number) % len(_SNRS)] for number in range(count)]
-        features, states = zip(*(self._copy(take, snr, rng) for snr in snrs), strict=True)
-        return np.concatenate(features), np.concatenate(states)
+        return [self._copy(take, _SNRS[(take * count + n) % len(_SNRS)], rng) for n in range(count)]
 
-    def _copy(self, take: int, snr: float, rng: Generator) -> tuple[Floats, Indices]:
+    def _copy(self, take: int, snr: float, rng: Generator) -> Copy:
         lead, words, tail = self._parts(take)
         before, after = self._side(lead, rng, is_before=True), self._side(tail, rng, is_before=False)
         samples = np.concatenate([before, words, after]).ravel()
@@ -59,7 +68,8 @@ class Copier:
         )
         sources = ((np.arange(len(features)) + 0.5) * speed).astype(int) - len(before)
         is_own = (sources >= 0) & (sources < len(words))
-        return features[is_own], self._aligned[take][1].states[len(lead) + sources[is_own]]
+        states = self._aligned[take][1].states[len(lead) + sources[is_own]]
+        return Copy(features[is_own], states, NOISY if snr < _QUIET_SNR else QUIET)
 
     def _parts(self, number: int) -> list[Floats]:
         """A take's samples before, in and after its words, a row a frame, with the speech at unit power."""

@@ -76,7 +76,8 @@ def _sums_of_copies(
     sums_of = {example: own for own, fold in zip(sums, folds, strict=True) for example in fold}
     count = max(_LEAST_COPIES, round(_COPIES.frames(corpus.frames) / corpus.frames))
     copies = map_on_threads(lambda take: copier.copies(take, count), range(len(corpus)), corpus.jobs)
-    for done, (example, frames) in enumerate(zip(corpus, copies, strict=True), 1):
-        sums_of[example].add(*frames, 1 / count)
+    for done, (example, own) in enumerate(zip(corpus, copies, strict=True), 1):
+        for copy in own:
+            sums_of[example].add(*copy, 1 / count)
         corpus.progress("learning the words", done / len(corpus))
     return sums

@@ -8,7 +8,7 @@ import numpy as np
 
 from pynoise import core
 from pynoise.contracts.examples import Example, TrainingSet
-from pynoise.core.arrays import Floats, Indices
+from pynoise.core.arrays import Indices
 from pynoise.corpus import Utterance
 from pynoise.errors import CorpusError
 from pynoise.model import FILLER, SILENCE, Analysis, Model
@@ -18,6 +18,7 @@ from pynoise.training.flaws import SILENT, block_powers
 _ROOM_FRAMES = 10
 _ROOM_DB = 45  # below the speech
 _LONGEST_GAP_SECONDS = 0.3  # within a word
+_LOUD_DB, _ABOVE_NOISE_DB = 25, 12  # the first is below the loudest frame
 _FRAMES_A_WORD = 3
 _SILENT_DB = 25  # below the corpus's speech
 _SILENT_DBFS = -80
@@ -109,16 +110,17 @@ def _with_room(example: Example, analysis: Analysis) -> Example:
 def _take(recorded: Example, padded: Example, background: core.Mixtures, analysis: Analysis) -> Take:
     silence, filler = core.score([background], padded.features).T
     powers = block_powers(padded.samples, frame_size(analysis))[: padded.frames]
-    is_speech = filler > silence
+    is_speech, noise = filler > silence, 10 ** (recorded.noise_level / 10)
+    # The encoder can miss a short syllable, above all in another language, so loud frames count too.
+    is_loud = powers > max(powers.max() / 10 ** (_LOUD_DB / 10), noise * 10 ** (_ABOVE_NOISE_DB / 10))
+    frames = np.flatnonzero(is_speech | is_loud)
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > _LONGEST_GAP_SECONDS / analysis.frame_seconds) + 1)
+    # At most one run for each word. Any others are coughs, clicks or other people.
+    runs = sorted((run for run in runs if is_speech[run].any()), key=lambda run: -np.sqrt(powers[run][is_speech[run]]).sum())
+    runs = runs if FILLER in recorded.words else runs[: len(recorded.words)]
+    speech = np.sort(np.concatenate([frames[:0], *runs]))
+    if len(recorded.words) == 1 and len(speech):
+        speech = np.arange(speech[0], speech[-1] + 1)  # a lone word's gaps are its own
     # A take that is one steady sound has nothing above its noise, and then every frame counts.
-    sound = np.maximum(powers - 2 * 10 ** (recorded.noise_level / 10), 1e-3 * powers)
-    gap = _LONGEST_GAP_SECONDS / analysis.frame_seconds
-    speech = _largest_runs(np.flatnonzero(is_speech), powers, gap, recorded.words)
+    sound = np.maximum(powers - 2 * noise, 1e-3 * powers)
     return Take(recorded, padded, speech, bool(sound[is_speech].sum() > _SPEECH_SHARE * sound.sum()))
-
-
-def _largest_runs(frames: Indices, powers: Floats, gap: float, words: Sequence[str]) -> Indices:
-    """At most one run of `frames` for each word. Any others are coughs, clicks or other people."""
-    runs = np.split(frames, np.flatnonzero(np.diff(frames) > gap) + 1)
-    runs.sort(key=lambda run: -np.sqrt(powers[run]).sum())
-    return np.sort(np.concatenate(runs if FILLER in words else runs[: len(words)]))
