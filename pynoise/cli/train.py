@@ -55,7 +55,7 @@ def _parse_sizes(context: click.Context, option: click.Parameter, text: str | No
     "-c",
     multiple=True,
     metavar="SPEC",
-    help=f"What a cepstral model is trained for and decodes with.  [default: {' '.join(defaults.COMPENSATION)}]",
+    help=f"What cepstra are trained for and decoded with.  [default: {' '.join(defaults.COMPENSATION)}]",
 )
 @click.option(
     "--noise", multiple=True, metavar="AUDIO", help="Noise to train in, beside the synthetic noise."

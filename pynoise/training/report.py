@@ -45,7 +45,9 @@ class Report:
                 lines.append("More takes will raise it, above all from the people who will use the model.")
         pairs = [f'"{said}" heard as "{heard}": {count}' for (said, heard), count in self.confusions.items()]
         takes = [f"{_name(take)}: {', '.join(flaws)}" for take, flaws in self.suspects.items()]
-        lines += _listed("Confused words. Record more takes of them, or choose words that differ more:", pairs)
+        lines += _listed(
+            "Confused words. Record more takes of them, or choose words that differ more:", pairs
+        )
         lines += _listed("Takes that look wrong. Listen to them, and replace those that are:", takes)
         return "\n".join(lines)
 
@@ -70,7 +72,7 @@ def review(
 
     spoken = [example for example in corpus if example.words]
     found = zip(spoken, corpus.map("checking the takes", flaws, spoken), strict=True)
-    suspects = {utterance: (flaw,) for utterance, flaw in left_out.items()}
+    suspects = {u: tuple(dict.fromkeys([*flaws_of(*u.read()), flaw])) for u, flaw in left_out.items()}
     worst_first = sorted(((e.utterance, own) for e, own in found if own), key=lambda item: -len(item[1]))
     return Report(
         sum(len(example.words) for example in heard),

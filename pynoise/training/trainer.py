@@ -52,9 +52,9 @@ def train(
 ) -> Bank:
     """Train a recogniser from recordings and their transcripts.
 
-    By default the words are learned on the encoder of the bundled `english` model. Any of `lexicon`, `states`,
-    `gaussians`, `front_end`, `bank_by`, `compensation`, `plain` and `recipe` trains a cepstral model from
-    scratch instead. So do a sample rate that the encoder lacks, and sounds that are not speech.
+    By default the words are learned on the encoder of the bundled `english` model. Any of `lexicon`,
+    `states`, `gaussians`, `front_end`, `bank_by`, `compensation`, `plain` and `recipe` trains a cepstral
+    model from scratch instead. So do a sample rate that the encoder lacks, and sounds that are not speech.
 
     Args:
         corpus: A folder, a manifest, a Kaldi data folder or utterances, or a list of them.
@@ -108,7 +108,9 @@ def train(
     with threadpool_limits(1, "blas"):
         trained = None if is_cepstral else _on_base(base, load, rate, sample_rate, noise)
         if trained is None:
-            analysis = fitted_analysis(defaults.FRONT_END if front_end is None else front_end, rate, utterances)
+            analysis = fitted_analysis(
+                defaults.FRONT_END if front_end is None else front_end, rate, utterances
+            )
             chain = _chain(compensation, recipe, analysis)
             dry_run(chain, analysis, utterances, member_of)
             plan = from_scratch.Plan(sizes, chain, _recordings(noise, analysis))
@@ -170,7 +172,7 @@ def _from_scratch(
         return small.with_settings(word_penalty=bank.settings.word_penalty)
 
     short = {e.utterance for e in data} - {e.utterance for e in kept}
-    left_out = {e.utterance: "silent, or too short for its words" for e in data if e.utterance in short}
+    left_out = {e.utterance: "too short for its words" for e in data if e.utterance in short}
     return bank, lambda: review(kept, left_out, small_model)
 
 

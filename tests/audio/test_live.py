@@ -3,16 +3,11 @@
 import io
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
-import time
 import types
 from contextlib import ExitStack
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -192,48 +187,6 @@ def test_a_microphone_loses_no_block_and_reports_its_end(monkeypatch, active):
     microphone = live.Microphone()
     assert_array_equal(np.concatenate(list(microphone)), SAMPLES[:500])
     assert "gone away" in str(microphone.failure)
-
-
-@pytest.fixture
-def sound_server():
-    """A private PulseAudio whose only source repeats what is played, and the environment that reaches it."""
-    if not (shutil.which("pulseaudio") and find_spec("sounddevice")):
-        pytest.skip("needs PulseAudio and sounddevice")
-    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
-        address = Path(folder, "socket")
-        Path(folder, "alsa.conf").write_text("pcm.default { type pulse }\nctl.default { type pulse }\n")
-        environment = {
-            name: value for name, value in os.environ.items() if not name.startswith(("DBUS", "PULSE"))
-        }
-        environment.pop("DISPLAY", None)
-        environment |= dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), folder)
-        environment |= {
-            "PULSE_SERVER": f"unix:{address}",
-            "ALSA_CONFIG_PATH": f"{folder}/alsa.conf",
-            "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={folder}/none",
-            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/none",
-            "JACK_NO_START_SERVER": "1",
-            "JACK_DEFAULT_SERVER": Path(folder).name,
-        }
-        modules = [
-            "module-null-sink rate=16000",
-            f"module-native-protocol-unix auth-anonymous=1 socket={address}",
-        ]
-        command = [
-            "pulseaudio",
-            "-n",
-            "--use-pid-file=no",
-            "--exit-idle-time=-1",
-            "--realtime=no",
-            "--high-priority=no",
-        ]
-        command += [f"--load={module}" for module in modules]
-        with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
-            while not address.exists():
-                assert server.poll() is None
-                time.sleep(0.05)
-            yield server, environment
-            server.kill()
 
 
 @posix

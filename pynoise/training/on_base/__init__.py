@@ -1,7 +1,8 @@
 """Recorded words on a base model, whose encoder, background, dictionary and calibration are kept.
 
-`takes` finds the speech in each recording, `alignment` gives each of its frames a state, `copies` repeats
-it in other surroundings, and `means` turns those frames into Gaussians.
+`takes` finds the speech in each recording, `known` says which words are adapted and not added, `alignment`
+gives each frame a state, `copies` repeats a take in other surroundings, and `means` turns their frames into
+Gaussians.
 """
 
 from pynoise.training.on_base.steps import can_build_on, train_words

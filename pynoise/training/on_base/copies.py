@@ -75,7 +75,9 @@ class Copier:
         """A take's samples before, in and after its words, a row a frame, with the speech at unit power."""
         take, (spans, _) = self._aligned[number]
         frames = take.padded.samples.reshape(-1, frame_size(self._analysis))
-        return np.split(frames * np.float32(10 ** (-take.padded.speech_level / 20)), [spans[0][0], spans[-1][1]])
+        return np.split(
+            frames * np.float32(10 ** (-take.padded.speech_level / 20)), [spans[0][0], spans[-1][1]]
+        )
 
     def _side(self, own: Floats, rng: Generator, *, is_before: bool) -> Floats:
         """The near end of another take's words, or of the take's `own` pause, lengthened with silence."""

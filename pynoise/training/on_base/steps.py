@@ -1,17 +1,21 @@
 """The steps of training on a base model, in order."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from pynoise.confidence import Belief
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats
-from pynoise.model import FILLER, Bank
+from pynoise.errors import CorpusError
+from pynoise.model import FILLER, SILENCE, Bank, Model
 from pynoise.parallel.jobs import map_on_threads
+from pynoise.training.checks import MAX_WHOLE_WORDS
 from pynoise.training.on_base.alignment import align
 from pynoise.training.on_base.copies import Copier
+from pynoise.training.on_base.known import known_words
 from pynoise.training.on_base.means import Sums, with_means
-from pynoise.training.on_base.takes import check_left_out, find_speech
+from pynoise.training.on_base.takes import Take, check_left_out, find_speech
 from pynoise.training.recipe import Budget
 from pynoise.training.report import FOLDS, Report, review
 
@@ -41,8 +45,10 @@ def train_words(
     model = replace(base.models[0], analysis=corpus.analysis)
     takes, left_out = find_speech(corpus, model)
     words = sorted({word for take in takes for word in take.words} - {FILLER})
-    known = [word for word in words if extend and model.lexicon.knows(word)]
-    new = sorted({*words} - {*known})
+    known = known_words(base, takes, corpus) if extend else set()
+    new = sorted({*words} - known)
+    if (total := len({*model.lexicon.words, *new} - {SILENCE, FILLER})) > MAX_WHOLE_WORDS:
+        raise CorpusError(f"the model would have {total} recorded words, over the limit of {MAX_WHOLE_WORDS}")
     model, found = align(model, new, takes, corpus)
     aligned = [(take, alignment) for take, alignment in zip(takes, found, strict=True) if alignment]
     left_out |= {
@@ -62,7 +68,9 @@ def train_words(
 
     def train_on(part: TrainingSet) -> Bank:
         examples = set(part)
-        total = sum((own for own, fold in zip(sums, folds, strict=True) if examples & {*fold}), Sums.of(model))
+        total = sum(
+            (own for own, fold in zip(sums, folds, strict=True) if examples & {*fold}), Sums.of(model)
+        )
         return base.with_models([with_means(start, total, new, known)])
 
     return train_on(kept), lambda: review(kept, left_out, train_on)

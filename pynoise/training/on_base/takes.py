@@ -114,9 +114,14 @@ def _take(recorded: Example, padded: Example, background: core.Mixtures, analysi
     # The encoder can miss a short syllable, above all in another language, so loud frames count too.
     is_loud = powers > max(powers.max() / 10 ** (_LOUD_DB / 10), noise * 10 ** (_ABOVE_NOISE_DB / 10))
     frames = np.flatnonzero(is_speech | is_loud)
-    runs = np.split(frames, np.flatnonzero(np.diff(frames) > _LONGEST_GAP_SECONDS / analysis.frame_seconds) + 1)
+    runs = np.split(
+        frames, np.flatnonzero(np.diff(frames) > _LONGEST_GAP_SECONDS / analysis.frame_seconds) + 1
+    )
     # At most one run for each word. Any others are coughs, clicks or other people.
-    runs = sorted((run for run in runs if is_speech[run].any()), key=lambda run: -np.sqrt(powers[run][is_speech[run]]).sum())
+    runs = sorted(
+        (run for run in runs if is_speech[run].any()),
+        key=lambda run: -np.sqrt(powers[run][is_speech[run]]).sum(),
+    )
     runs = runs if FILLER in recorded.words else runs[: len(recorded.words)]
     speech = np.sort(np.concatenate([frames[:0], *runs]))
     if len(recorded.words) == 1 and len(speech):
