@@ -112,6 +112,14 @@ def test_adaptation_moves_only_a_words_own_states_towards_the_take(own, tmp_path
     assert after.score > before.score + 1
 
 
+def test_one_sentence_both_adapts_and_adds(english, tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", speak(["nine", "four"], np.random.default_rng(0)), RATE)
+    bank = pynoise.train([pynoise.Utterance("a", str(path), "nine четыре")], base="english")
+    assert bank.lexicon.words == (*english.lexicon.words, "четыре")
+    assert bank.vocabulary == (*english.vocabulary, "четыре")
+    assert heard(bank, "four nine two") == "четыре nine two"
+
+
 def test_map_is_the_weighted_mean_of_the_prior_and_the_frames(english):
     model, frames = english.models[0], np.random.default_rng(0).normal(size=(5, english.analysis.dimension))
     state, sums = english.lexicon.chains("two")[0][0], means.Sums.of(english.models[0])

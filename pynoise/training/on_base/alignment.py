@@ -1,6 +1,5 @@
 """Viterbi training: the states of the new words, and each frame's state."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from pynoise import core
 from pynoise.contracts.examples import TrainingSet, transcript_network
 from pynoise.core.arrays import Indices
-from pynoise.model import FILLER, SILENCE, Model
+from pynoise.model import SILENCE, Model
 from pynoise.training.on_base.means import Sums, with_means, with_words
 from pynoise.training.on_base.takes import Take
 

@@ -60,7 +60,7 @@ class Copier:
         samples = np.concatenate([before, words, after]).ravel()
         noise = self._noises[rng.integers(_NOISES)]
         noise = np.resize(np.roll(noise, rng.integers(len(noise))), len(samples))
-        samples = _LEVEL * (samples + noise * 10 ** (-snr / 20))
+        samples = np.asarray(_LEVEL * (samples + noise * 10 ** (-snr / 20)), np.float32)
         speed = _SPEEDS[rng.integers(len(_SPEEDS))]
         analysis = self._narrow if rng.random() < _NARROW_SHARE else self._analysis
         features = analysis.extract(

@@ -1,6 +1,5 @@
 """The steps of training on a base model, in order."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -8,14 +7,14 @@ from pynoise.confidence import Belief
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats
 from pynoise.errors import CorpusError
-from pynoise.model import FILLER, SILENCE, Bank, Model
+from pynoise.model import FILLER, SILENCE, Bank
 from pynoise.parallel.jobs import map_on_threads
 from pynoise.training.checks import MAX_WHOLE_WORDS
 from pynoise.training.on_base.alignment import align
 from pynoise.training.on_base.copies import Copier
 from pynoise.training.on_base.known import known_words
 from pynoise.training.on_base.means import Sums, with_means
-from pynoise.training.on_base.takes import Take, check_left_out, find_speech
+from pynoise.training.on_base.takes import check_left_out, find_speech
 from pynoise.training.recipe import Budget
 from pynoise.training.report import FOLDS, Report, review
 

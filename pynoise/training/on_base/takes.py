@@ -67,7 +67,7 @@ def find_speech(corpus: TrainingSet, model: Model) -> tuple[list[Take], dict[Utt
     padded = spoken.derive("listening", lambda e: _with_room(e, corpus.analysis), spoken.examples)
     background = model.mixtures.select([model.lexicon.states_of(word).start for word in (SILENCE, FILLER)])
     pairs = list(zip(spoken, padded, strict=True))
-    takes = corpus.map("finding the speech", lambda pair: _take(*pair, background, model.analysis), pairs)
+    takes = corpus.map("finding the speech", lambda pair: _take(pair, background, model.analysis), pairs)
     usable, left_out, votes = [], {}, dict.fromkeys(sorted(spoken.words - {FILLER}), 0)
     for take in takes:
         if take.recorded.speech_level < (_SILENT_DBFS if take.is_speech else quietest):
@@ -107,7 +107,8 @@ def _with_room(example: Example, analysis: Analysis) -> Example:
     return example.with_samples(padded, analysis)
 
 
-def _take(recorded: Example, padded: Example, background: core.Mixtures, analysis: Analysis) -> Take:
+def _take(pair: tuple[Example, Example], background: core.Mixtures, analysis: Analysis) -> Take:
+    recorded, padded = pair
     silence, filler = core.score([background], padded.features).T
     powers = block_powers(padded.samples, frame_size(analysis))[: padded.frames]
     is_speech, noise = filler > silence, 10 ** (recorded.noise_level / 10)
