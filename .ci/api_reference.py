@@ -1,4 +1,4 @@
-"""Write docs/api.md from the docstrings of the public names.
+"""Write docs/reference/api.md from the docstrings of the public names.
 
     python .ci/api_reference.py
 
@@ -19,7 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "api.md"
 MODULES = ("pynoise", "pynoise.experiments", "pynoise.testing", "pynoise.core")
 
 _HEAD = "# The Python API\n\n<!-- Made from the docstrings by .ci/api_reference.py. Edit those. -->"

@@ -1,7 +1,8 @@
 """The examples of the manual, run as a reader would: each page in order, in a folder of its own.
 
 A fence with `file=NAME` is written to that file, `python` fences share one namespace, `sh` fences run
-under `bash -e`, and a fence marked `no-run` is skipped. The folder holds a toy corpus: see `toys`.
+under `bash -e`, and a fence marked `no-run` is skipped. The folder is a copy of examples/data.
+A fence marked `output` shows what the one before it prints; REFRESH_OUTPUT=1 rewrites it.
 """
 
 import json
@@ -15,14 +16,12 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-import numpy as np
 import pytest
-import soundfile
 from markdown_it import MarkdownIt
-from synthetic import GLIDES, RATE, say, write_corpus
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+NEXT = "\f"
 
 # Run with -c, so that the examples' namespace is `__main__` and no child process imports this again.
 READER = """
@@ -39,6 +38,7 @@ def _follow():
         else:
             importlib.invalidate_caches()
             exec(compile("\\n" * line + text, page, "exec"), globals())
+        print(end="\\f", flush=True)
 _follow()
 """
 
@@ -47,32 +47,47 @@ def tokens_of(page):
     return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
 
+def fences_of(page):
+    return [token for token in tokens_of(page) if token.type == "fence"]
+
+
+def step_of(fence):
+    language, *marks = fence.info.split() or [""]
+    file = next((mark.removeprefix("file=") for mark in marks if mark.startswith("file=")), None)
+    runs = "no-run" not in marks and (file or language in ("python", "sh"))
+    return (fence.map[0] + 1, language, file, fence.content) if runs else None
+
+
 def steps_of(page):
-    steps = []
-    for fence in (token for token in tokens_of(page) if token.type == "fence"):
-        language, *marks = fence.info.split() or [""]
-        file = next((mark.removeprefix("file=") for mark in marks if mark.startswith("file=")), None)
-        if "no-run" not in marks and (file or language in ("python", "sh")):
-            steps.append((fence.map[0] + 1, language, file, fence.content))
-    return steps
+    return [*filter(None, map(step_of, fences_of(page)))]
 
 
-@pytest.fixture(scope="module")
-def toys(tmp_path_factory):
-    """recordings/WORD/*.wav, corpus.tsv, test.tsv and noise.wav, in the words up, down, flat and zwölf."""
-    folder, rng = tmp_path_factory.mktemp("toys"), np.random.default_rng(0)
-    for word in GLIDES:
-        (folder / "recordings" / word).mkdir(parents=True)
-        for take in range(6):
-            soundfile.write(folder / "recordings" / word / f"{take}.wav", say([word], rng)[0], RATE)
-    for seed, (name, count) in enumerate([("corpus", 20), ("test", 10)]):
-        (audio := folder / "audio" / name).mkdir(parents=True)
-        manifest = write_corpus(audio, count, seed)
-        rows = re.sub(r"\d+\.wav", rf"audio/{name}/\g<0>", manifest.read_text(encoding="utf-8"))
-        (folder / f"{name}.tsv").write_text(rows, encoding="utf-8")
-        manifest.unlink()
-    soundfile.write(folder / "noise.wav", rng.normal(0, 0.03, 5 * RATE), RATE)
-    return folder
+def outputs_of(page, printed):
+    """Each `output` fence, with what the step before it printed."""
+    texts, text = iter(printed.split(NEXT)), ""
+    for fence in fences_of(page):
+        if step_of(fence):
+            text = next(texts)
+        elif fence.info.endswith(" output"):
+            yield fence, text
+
+
+def matches(shown, printed):
+    """Times and scores move when a model is trained again, so any decimal number matches any other."""
+    shown, printed = (" ".join(re.sub(r"-?\d+\.\d+", "0.0", text).split()) for text in (shown, printed))
+    return bool(
+        shown and re.fullmatch(".*".join(re.escape(part.strip()) for part in shown.split("...")), printed)
+    )
+
+
+def refresh(page, printed):
+    lines = page.read_text(encoding="utf-8").splitlines(keepends=True)
+    for fence, text in reversed([*outputs_of(page, printed)]):
+        if "..." not in fence.content:
+            lines[fence.map[0] + 1 : fence.map[1] - 1] = [
+                f"{line.rstrip()}\n" for line in text.rstrip().splitlines()
+            ]
+    page.write_text("".join(lines), encoding="utf-8")
 
 
 def follow(page, folder):
@@ -102,17 +117,30 @@ def follow(page, folder):
         input=json.dumps([str(page), steps_of(page)]),
         cwd=folder,
         env=environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        capture_output=True,
         encoding="utf-8",
         timeout=600,
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if steps_of(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, toys, tmp_path):
-    done = follow(page, shutil.copytree(toys, tmp_path / "reader"))
-    assert done.returncode == 0, done.stdout
+def test_the_examples_run_and_print_what_is_shown(page, tmp_path):
+    made = shutil.ignore_patterns("*.model", "noisy", "mixed", "trial", "grids")  # by an earlier reader
+    done = follow(page, shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=made) / "data")
+    assert done.returncode == 0, done.stderr
+    if os.environ.get("REFRESH_OUTPUT"):
+        refresh(page, done.stdout)
+    for fence, text in outputs_of(page, done.stdout):
+        assert matches(fence.content, text), f"{page}:{fence.map[0] + 1} printed:\n{text}"
+
+
+@pytest.mark.parametrize(
+    ("shown", "same"),
+    [("up  0.7\nend", True), ("up ...", True), ("down 0.25 end", False), ("up", False), ("", False)],
+)
+def test_an_output_that_differs_is_noticed(shown, same):
+    assert matches(shown, "up\t0.25\nend\n") == same
 
 
 @pytest.mark.parametrize(
@@ -122,7 +150,7 @@ def test_the_examples_run(page, toys, tmp_path):
 def test_a_broken_example_is_noticed(tmp_path, language, text, works):
     (page := tmp_path / "page.md").write_text(f"```python\nx = 1\n```\n```{language}\n{text}\n```\n")
     done = follow(page, tmp_path / "reader")
-    assert (done.returncode == 0, "NameError" in done.stdout) == (works, False)
+    assert (done.returncode == 0, "NameError" in done.stderr) == (works, False)
 
 
 def anchors_of(page):
@@ -142,6 +170,12 @@ def test_relative_links_resolve(page):
     spans = (span for token in tokens_of(page) for span in token.children or ())
     links = (urlsplit(span.attrs.get("href") or span.attrs.get("src") or "") for span in spans)
     assert [link.geturl() for link in links if not link.scheme and not resolves(page, link)] == []
+
+
+def test_only_contributors_are_told_of_the_data_beside_the_checkout():
+    assert [page.name for page in PAGES if "../shared" in page.read_text(encoding="utf-8")] == [
+        "contributing.md"
+    ]
 
 
 @pytest.fixture(scope="module")
