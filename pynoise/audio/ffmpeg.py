@@ -36,7 +36,8 @@ def decode(file: IO[bytes], form: Format, name: str) -> Blocks:
         for _, run in groupby(_frames(file, form, name), _shape):
             frame = next(run)
             first = first or frame
-            resampler = av.AudioResampler("s16", first.layout, first.sample_rate)
+            # Its threads would live until garbage is collected, and a process forked before then would hang.
+            resampler = av.AudioResampler("s16", first.layout, first.sample_rate, threads=1)
             for decoded in chain([frame], run, [None]):
                 for block in resampler.resample(decoded):
                     samples = np.asarray(block.to_ndarray(), np.int16)

@@ -28,6 +28,7 @@ class Dictionary(Entries):
 
     def __init__(self, phones: Sequence[str] = (), table: bytes = b"") -> None:
         self.phones, self.table = tuple(phones), table
+        self._found: dict[str, list[Pronunciation]] = {}
         if table[-1:] not in (b"", b"\n"):
             raise ValueError("the dictionary's table must end with a newline")
 
@@ -44,6 +45,11 @@ class Dictionary(Entries):
         return cls(phones, "".join(lines).encode())
 
     def __getitem__(self, word: str) -> list[Pronunciation]:
+        if word not in self._found:
+            self._found[word] = self._search(word)
+        return list(self._found[word])
+
+    def _search(self, word: str) -> list[Pronunciation]:
         table, key = self.table, word.encode(errors="surrogatepass") + b"\t"
         low, high = 0, len(table)
         while low < high:  # bisect for the first line that does not sort before the key

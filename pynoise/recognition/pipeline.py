@@ -79,7 +79,9 @@ class Pipeline:
         if features is None:
             features = analysis.extract(samples)
         scene = Scene(samples, features, models, self.noise or noise, source.condition, source.speaker)
-        if not len(features) or (found := search.best(self.compensate(scene, search))) is None:
+        insist = options.task == "transcript" or not options.reject
+        found = search.best(self.compensate(scene, search), insist=insist) if len(features) else None
+        if found is None:
             if source.name and len(samples) > _TRIVIAL_SECONDS * rate:
                 logging.getLogger("pynoise").warning(
                     "%s: no sentence that is allowed fits into its %.1f s of sound; "

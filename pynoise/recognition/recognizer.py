@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any, Literal, overload
 
 from pynoise import defaults
-from pynoise.audio import AudioReader, File, Samples, check_bandwidth, open_audio, resample
+from pynoise.audio import AudioReader, File, Samples, StreamConverter, check_bandwidth, open_audio, resample
 from pynoise.confidence import Belief
 from pynoise.contracts import Compensation, Preparable, Topology
+from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
 from pynoise.errors import AudioError, GrammarError, ModelError, PluginError
 from pynoise.files import StrPath
@@ -25,9 +26,9 @@ from pynoise.recognition.noise import Recording, load_noise
 from pynoise.recognition.options import Options, Source
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
-from pynoise.recognition.streaming.ahead import Ahead
 from pynoise.recognition.streaming.first_pass import FirstPass
 from pynoise.recognition.streaming.frames import BlockFrames, Frames, StreamedFrames
+from pynoise.recognition.streaming.parts import side_by_side
 from pynoise.recognition.streaming.session import Session
 from pynoise.results import Result
 
@@ -124,7 +125,7 @@ class Recognizer:
         """Decode a path, a file object, an `Utterance`, or an array or raw 16-bit bytes at `sample_rate` Hz.
 
         A grammar or a length spans the whole audio, which may then last 600 s. Times count from the start of
-        the file or array. A long recording takes a second thread, unless `jobs` is 1.
+        the file or array. A long recording is shared among `jobs` threads, by default one a core.
 
         Raises:
             AudioError: if the audio cannot be read, is too long, or has a lower rate than the model takes.
@@ -205,9 +206,8 @@ class Recognizer:
         Raises:
             AudioError: if the rate is lower than the model takes.
         """
-        return self._session(
-            sample_rate, Source("the stream"), spot=spot, live=True, partial=partial, ahead=False
-        )
+        check_bandwidth(sample_rate, self.bank.analysis.sample_rates[0], "the stream")
+        return self._session(sample_rate, Source(), spot=spot, live=True, partial=partial)
 
     def stream(
         self, chunks: Iterable[Samples], sample_rate: int, *, partial: bool = True, spot: bool = False
@@ -269,15 +269,19 @@ class Recognizer:
         return self._pipeline.recognize(samples, models, search, options, source)
 
     def _pieces(self, reader: AudioReader, audio: Audio, jobs: int | None, *, spot: bool) -> list[Result]:
-        ahead = reader.duration > _STREAM_ABOVE_SECONDS and job_count(jobs) > 1
-        source = self._source(reader, audio)
-        session = self._session(reader.sample_rate, source, spot=spot, live=False, partial=False, ahead=ahead)
-        return list(_fed(session, reader.blocks(_READ_SECONDS)))
+        check_bandwidth(reader.sample_rate, self.bank.analysis.sample_rates[0], reader.name)
+        analysis = self._pipeline.models_for(reader.sample_rate)[0].analysis
+        source, rate = self._source(reader, audio)._replace(name=None), analysis.sample_rate
+        session_at = functools.partial(self._session, rate, source, spot=spot, live=False, partial=False)
+        chunks, jobs = _converted(reader, rate), job_count(jobs)
+        if jobs == 1 or reader.duration <= _STREAM_ABOVE_SECONDS:
+            return list(_fed(session_at(), chunks))
+        second = round(1 / analysis.frame_seconds) * round(analysis.frame_seconds * rate)  # in whole frames
+        return list(side_by_side(session_at, chunks, second, reader.duration, jobs))
 
     def _session(
-        self, rate: int, source: Source, *, spot: bool, live: bool, partial: bool, ahead: bool
+        self, rate: int, source: Source, start: int = 0, *, spot: bool, live: bool, partial: bool
     ) -> Session:
-        check_bandwidth(rate, self.bank.analysis.sample_rates[0], source.name or "")
         if spot not in self._first_passes:
             free = (
                 self._search
@@ -289,15 +293,13 @@ class Recognizer:
         frames: Frames
         if self.bank.analysis.can_stream:
             models = self._pipeline.models_for(rate)
-            stream = models[0].analysis.stream()
-            frames = StreamedFrames(models, first_pass, Ahead(stream) if ahead else stream)
+            frames = StreamedFrames(models, first_pass, models[0].analysis.stream())
         else:
             frames = BlockFrames(self._pipeline, free, first_pass, source, live)
         options = self._options._replace(task="spotted") if spot else self._options
-        quiet = source._replace(name=None)
-        return Session(
-            self._pipeline, self._search, first_pass, frames, options, quiet, rate, live=live, partial=partial
-        )
+        parts = self._pipeline, self._search, first_pass, frames
+        origin = start * frames.count(1.0)
+        return Session(*parts, options, source, rate, live=live, partial=partial, origin=origin)
 
 
 def _with_lexicon(bank: Bank, lexicon: StrPath | Mapping[str, str] | None) -> Bank:
@@ -322,3 +324,9 @@ def _fed(session: Session, chunks: Iterable[Samples]) -> Iterator[Result]:
     for chunk in chunks:
         yield from session.feed(chunk)
     yield from session.finish()
+
+
+def _converted(reader: AudioReader, sample_rate: int) -> Iterator[Floats]:
+    converter = StreamConverter(reader.sample_rate, sample_rate)
+    yield from map(converter.feed, reader.blocks(_READ_SECONDS))
+    yield converter.finish()

@@ -92,10 +92,13 @@ class Search:
         self.vocabulary = sorted({*bank.vocabulary, *map(str, own if len(own) <= _MOST_RIVAL_WORDS else ())})
         """The words that the grammar's best sentence must hold up against."""
         self._topology_name, self._topology = registry.resolve("topology", topology)
-        bank.lexicon.compile(self.grammar)  # so that the grammar's faults are not laid on the topology
+        bank.lexicon.require(grammar.words)
         # A compensation may hand on any models, so there is a network for each tuple of conditions.
         self._compiled = functools.lru_cache(maxsize=256)(self._compile)
-        self._free_graph = functools.lru_cache(maxsize=256)(self._compile_free)
+        self._free, self._background = (
+            functools.lru_cache(maxsize=256)(functools.partial(self._compile_rival, rival))
+            for rival in (self.free_grammar(filler_cost), self._with_pauses(Network.sequence([])))
+        )
         self._compiled(bank.conditions, None)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -115,12 +118,25 @@ class Search:
         )
 
     def best(
-        self, scene: Scene, sentence: tuple[str, ...] | None = None, frame_step: int = 1
+        self,
+        scene: Scene,
+        sentence: tuple[str, ...] | None = None,
+        frame_step: int = 1,
+        *,
+        insist: bool = True,
     ) -> Decoding | None:
-        """The best path under the grammar, or through `sentence`. None if none fits into the frames."""
+        """The best path under the grammar, or through `sentence`. None if none fits into the frames.
+
+        Without `insist`, a search with a filler gives a path with no words if its beam loses every sentence.
+        """
         network, graph, scorer = self._compiled(_conditions(scene), sentence)
         scores = scorer.score(scene, frame_step)
         beam = self.beam(len(network.arcs), len(scores))
+        if beam is not None and not insist and self._filler_cost is not None:
+            if (path := graph.viterbi(scores, beam=beam)) is None:
+                network, graph = self._background(_conditions(scene))
+                path = graph.viterbi(scores)
+            return path and Decoding(scene, network, graph, scorer, scores, path, beam)
         for width in [None] if beam is None else [beam, _WIDER_BEAM * beam, None]:
             if (path := graph.viterbi(scores, beam=width)) is not None:
                 return Decoding(scene, network, graph, scorer, scores, path, width)
@@ -128,7 +144,7 @@ class Search:
 
     def free_path(self, found: Decoding) -> core.Path:
         """The best path through the same scores with any words of `vocabulary`."""
-        graph = self._free_graph(_conditions(found.scene))
+        _, graph = self._free(_conditions(found.scene))
         # Any word may follow any other, so a pruned path is soon replaced, and a narrow beam will do.
         beam = found.beam and found.beam / 4 + self.bank.settings.word_penalty
         return graph.viterbi(found.scores, beam=beam) or found.path
@@ -164,9 +180,10 @@ class Search:
         )
         return _Compiled(network, graph.over(scorer.columns), scorer)
 
-    def _compile_free(self, conditions: tuple[Condition, ...]) -> core.Graph:
-        _, graph = self._connect(self.free_grammar(self._filler_cost), conditions)
-        return graph.over(self._compiled(conditions, None).scorer.columns)
+    def _compile_rival(self, rival: Network, conditions: tuple[Condition, ...]) -> tuple[Network, core.Graph]:
+        """Another grammar for the scores of this one."""
+        network, graph = self._connect(rival, conditions)
+        return network, graph.over(self._compiled(conditions, None).scorer.columns)
 
     def _connect(self, grammar: Network, conditions: tuple[Condition, ...]) -> tuple[Network, core.Graph]:
         name = self._topology_name
@@ -176,6 +193,7 @@ class Search:
         try:
             graph = self.bank.lexicon.compile(network)
         except GrammarError as error:
+            self.bank.lexicon.compile(grammar)  # raises if the fault is the grammar's own
             raise PluginError(f"the topology {name} made a bad network: {error}") from None
         if any(arc.model >= len(conditions) for arc in network.arcs):
             raise PluginError(

@@ -1,12 +1,14 @@
 """Batches of distorted speech as the network takes them. Each depends only on its number."""
 
+import multiprocessing
+from collections.abc import Iterator
+
 import network
 import numpy as np
 from numpy.random import Generator
 from places import Places, through_channel
 from speech import FRAME
 from talk import Labels, Talk
-from torch.utils.data import Dataset
 
 from pynoise import Floats
 
@@ -16,7 +18,7 @@ _BATCHES_A_POOL = 500
 _WITHOUT_SPEECH = 0.05
 
 
-class Batches(Dataset[tuple[Floats, Labels]]):
+class Batches:
     def __init__(self, talk: Talk, places: Places, seed: int) -> None:
         self.talk, self._places, self._seed = talk, places, seed
         self._pool = -1
@@ -29,6 +31,14 @@ class Batches(Dataset[tuple[Floats, Labels]]):
         rng = np.random.default_rng([self._seed, 1, number])
         inputs, labels = zip(*(self._example(rng) for _ in range(SIZE)), strict=True)
         return np.stack(inputs), np.stack(labels)
+
+    def ahead(self, numbers: range) -> Iterator[tuple[Floats, Labels]]:
+        """These batches in turn. Another process makes each while the one before is in use."""
+        context = multiprocessing.get_context("fork")
+        receiver, sender = context.Pipe(duplex=False)
+        context.Process(target=lambda: [sender.send(self[n]) for n in numbers], daemon=True).start()
+        sender.close()
+        return (receiver.recv() for _ in numbers)
 
     def _example(self, rng: Generator) -> tuple[Floats, Labels]:
         # Commands are spoken more slowly than books are read, and children have short vocal tracts.

@@ -10,7 +10,6 @@ from network import Network, fastest_precision
 from talk import CLASSES, IGNORED
 from torch import Tensor
 from torch.nn import functional
-from torch.utils.data import DataLoader
 
 from pynoise import Bank
 
@@ -44,7 +43,8 @@ class Trainer:
 
     def train(self, batches: Batches) -> None:
         began, total = time.monotonic(), torch.zeros(2)
-        for inputs, labels in DataLoader(batches, None, sampler=range(self.step, self._steps), num_workers=1):
+        for batch in batches.ahead(range(self.step, self._steps)):
+            inputs, labels = map(torch.from_numpy, batch)
             for part in zip(inputs.chunk(_PARTS), labels.long().chunk(_PARTS), strict=True):
                 losses = self._losses(*part) / _PARTS
                 losses.mean().backward()

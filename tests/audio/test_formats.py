@@ -301,3 +301,12 @@ def test_each_command_passes_on_its_channel(call, command):
     output = ["-o", str(call.with_name("a.model"))] if command == "train" else []
     result = CliRunner().invoke(cli, [command, str(call), "--channel", "2", *output])
     assert "there is no channel 2" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_reading_leaves_no_thread_for_a_forked_process_to_wait_on(ffmpeg, saved):
+    script = (
+        "import gc, os, sys, av, pynoise; gc.disable(); before = os.listdir('/proc/self/task');"
+        "pynoise.read_audio(sys.argv[1]); sys.exit(os.listdir('/proc/self/task') != before)"
+    )
+    subprocess.run([sys.executable, "-c", script, saved(ffmpeg(suffix="mp3"))], check=True)

@@ -32,12 +32,17 @@ class Rules(NamedTuple):
     too_long: Rule
     """Speech with no pause is cut at its widest gap."""
 
+    def from_frame(self, start: int) -> "Rules":
+        """The rules for a search that starts there. Idle searches all end at multiples of one length."""
+        period, least = self.idle.min_length, self.idle.min_pause
+        return self._replace(idle=self.idle._replace(min_length=least + -(start + least) % period))
+
 
 FINAL_COST = 8.0
 """A path that trails the best by less than this, and by the word penalty, is still a likely one."""
 _HESITATION_SECONDS = 1.3
-_IDLE_SECONDS = 8.0
-_LONGEST_SECONDS = 20.0
+_IDLE_SECONDS = 10.0
+_LONGEST_SECONDS = 18.0
 
 
 def rules_for(pause: float, word_penalty: float, frame_seconds: float) -> Rules:
@@ -49,6 +54,6 @@ def rules_for(pause: float, word_penalty: float, frame_seconds: float) -> Rules:
     return Rules(
         complete=Rule(min_pause=frames(pause), max_final_cost=FINAL_COST + word_penalty),
         unfinished=Rule(min_pause=frames(pause + _HESITATION_SECONDS)),
-        idle=Rule(needs_word=False, min_pause=frames(pause + _HESITATION_SECONDS + _IDLE_SECONDS)),
+        idle=Rule(False, min_pause=frames(pause + 2 * _HESITATION_SECONDS), min_length=frames(_IDLE_SECONDS)),
         too_long=Rule(min_length=frames(pause + _IDLE_SECONDS + _LONGEST_SECONDS)),
     )

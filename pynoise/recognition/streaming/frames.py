@@ -27,11 +27,14 @@ class Frames:
     """Kept if the final pass can use them too."""
     lag = 0
     """How many frames `preview` gives."""
+    history: int
+    """How many frames of the past can change a frame's scores, or its final pass."""
 
     def __init__(self, models: tuple[Model, ...], first_pass: FirstPass) -> None:
         self.models, self.analysis, self._first_pass = models, models[0].analysis, first_pass
         self.step = round(self.analysis.frame_seconds * self.analysis.sample_rate)
         self.samples, self.scores = Tape(), Tape()
+        self.history = self.count(_CONTEXT_SECONDS + _FILE_BLOCK_SECONDS)
 
     def feed(self, samples: Floats, *, last: bool) -> None:
         raise NotImplementedError
@@ -64,6 +67,7 @@ class StreamedFrames(Frames):
         super().__init__(models, first_pass)
         self._stream, self._features = stream, Tape()
         self.features, self.lag = self._features, self.analysis.lag
+        self.history = self.count(stream.history_seconds)
 
     def feed(self, samples: Floats, *, last: bool) -> None:
         self.samples.append(samples)

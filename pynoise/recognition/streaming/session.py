@@ -46,7 +46,10 @@ class Session:
         *,
         live: bool,
         partial: bool,
+        origin: int = 0,
     ) -> None:
+        """`origin` is the frame of the recording at which this session starts."""
+        self._origin = origin
         self._pipeline, self._search, self._first_pass, self._frames = pipeline, search, first_pass, frames
         self._options, self._source = options, source
         self._converter: StreamConverter | None = StreamConverter(sample_rate, frames.analysis.sample_rate)
@@ -80,6 +83,12 @@ class Session:
         return [*results, *self._conclude(self._first_pass.heard(steps, self._start), self._now)]
 
     @property
+    def restart(self) -> int | None:
+        """The frame at which the search last began anew, or None if audio before the session matters to it."""
+        is_settled = self._origin == 0 or self._start >= self._frames.history
+        return self._origin + self._start if is_settled else None
+
+    @property
     def _now(self) -> int:
         return self._start + self._decoder.frames
 
@@ -90,6 +99,7 @@ class Session:
 
     def _restart(self, frame: int) -> None:
         self._start, self._decoder = frame, self._first_pass.decoder()
+        self._rules = self._first_pass.rules.from_frame(self._origin + frame)
         self._early = self._early._replace(min_length=0)
         self._frames.forget(frame)
 
@@ -98,7 +108,7 @@ class Session:
         scores = self._frames.scores
         while self._now < scores.end:
             stop = self._now - self._now % self._tick + self._tick if self._tick else scores.end
-            rules = [*self._first_pass.rules, *([self._early] if self._previews else [])]
+            rules = [*self._rules, *([self._early] if self._previews else [])]
             holding = self._decoder.advance(scores[self._now : stop], rules)
             if holding is not None and (rules[holding] is not self._early or self._pause_goes_on()):
                 yield from self._end_utterance(rules[holding])
@@ -113,7 +123,7 @@ class Session:
         return self._decoder.copy().advance(scores, [rule]) is not None
 
     def _end_utterance(self, rule: Rule) -> Iterator[Result]:
-        rules, decoder, cut = self._first_pass.rules, self._decoder, self._now
+        rules, decoder, cut = self._rules, self._decoder, self._now
         steps = (self._first_pass.spots and decoder.final_steps) or decoder.steps
         heard = self._first_pass.heard(steps, self._start)
         if rule is rules.too_long and len(heard) > 1:
@@ -157,7 +167,7 @@ class Session:
             features=frames.features[start:end] if frames.features else None,
             noise=self._noise_in(pauses) if self._pipeline.compensates else None,
         )
-        return result.shifted(start * frames.analysis.frame_seconds)
+        return result.shifted((self._origin + start) * frames.analysis.frame_seconds)
 
     def _noise_in(self, pauses: Sequence[tuple[int, int]]) -> Noise | None:
         """The noise around an utterance, if enough of it was heard."""

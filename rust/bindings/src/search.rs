@@ -126,7 +126,8 @@ impl Graph {
 
     /// The best `Path` to a final node through `scores` (frames, each model's columns in turn), or None.
     ///
-    /// Words that fall more than `beam` behind the best are dropped. Without one the search is exact.
+    /// Words that fall more than `beam` behind the best, or behind 1,000 others, are dropped. Without a beam the
+    /// search is exact.
     #[pyo3(signature = (scores, *, beam=None))]
     fn viterbi(&self, py: Python, scores: &Object, beam: Option<f32>) -> Result<Option<Path>> {
         let scores = table("scores", scores)?;

@@ -124,7 +124,7 @@ impl Input {
                 transpose(simd, tile);
             }
             for lane in 0..WIDTH.min(count - first) {
-                let frame: Spectrum = std::array::from_fn(|block| tiles[block][lane]);
+                let frame: Spectrum = tiles.each_ref().map(|tile| tile[lane]);
                 if self.frame_count == 0 {
                     self.frames.extend([frame; STACK_BEHIND]);
                 }

@@ -9,8 +9,13 @@ use super::{Graph, Path, Step};
 use crate::simd::{IMPOSSIBLE, Simd, WIDTH, is_possible, load, splat};
 use crate::{Matrix, Result, dispatch, ensure};
 
+/// A finite beam narrows until no more chains than this are alive, like Kaldi's `max-active`.
+const MOST_ALIVE: usize = 1000;
+/// The share of its width by which a narrowed beam widens again in each frame.
+const WIDENING: f32 = 0.03;
+
 /// The best path that ends in a final node, if there is one. Words that fall more than `beam`
-/// behind the best are dropped; an infinite beam is exact.
+/// behind the best, or behind [`MOST_ALIVE`] others, are dropped; an infinite beam is exact.
 pub fn viterbi(graph: &Graph, scores: Matrix, beam: f32) -> Result<Option<Path>> {
     let best = search(graph, scores, beam, false)?.best_path(graph);
     Ok(best.map(|(score, steps)| Path::from_steps(graph, scores, score, steps)))
@@ -55,6 +60,7 @@ const NO_TOKEN: Token = Token { score: IMPOSSIBLE, link: ROOT };
 /// The state of a search. Every method takes the graph that it was made for.
 #[derive(Clone)]
 pub(super) struct Tokens {
+    widest_beam: f32,
     beam: f32,
     frame: u32,
     links: Vec<Link>,
@@ -81,6 +87,7 @@ impl Tokens {
     pub fn new(graph: &Graph, beam: f32, keep_lattice: bool) -> Result<Self> {
         ensure!(beam > 0.0, "beam must be positive");
         let mut tokens = Self {
+            widest_beam: beam,
             beam,
             frame: 0,
             links: Vec::new(),
@@ -119,6 +126,7 @@ impl Tokens {
         self.frame += 1;
         self.move_within_words(simd, graph, shift);
         self.enter_words(graph, shift);
+        self.adapt_beam();
         self.leave_words(graph);
         self.follow_empty_arcs(graph);
     }
@@ -177,6 +185,15 @@ impl Tokens {
             }
         }
         self.live_nodes.clear();
+    }
+
+    fn adapt_beam(&mut self) {
+        self.beam = self.widest_beam.min(self.beam + WIDENING * self.widest_beam);
+        if self.live_chains.len() > MOST_ALIVE && self.beam.is_finite() {
+            let mut lags: Vec<_> = self.live_chains.iter().map(|(_, peak)| self.best - peak).collect();
+            // Chains with equal scores live or die together, and the best must outlive the rounding.
+            self.beam = self.beam.min(*lags.select_nth_unstable_by(MOST_ALIVE, f32::total_cmp).1 + 1e-3);
+        }
     }
 
     /// Drops the chains that fell out of the beam, and puts the others' finished words on their nodes.

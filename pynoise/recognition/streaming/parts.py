@@ -1,0 +1,68 @@
+"""A long recording as one stream, whose parts are decoded side by side.
+
+Each part gets a session of its own, which starts without the past. Once that session has restarted its search
+at the same frame as the true one, the two are in the same state, and it takes over. So the results are exactly
+those of one session, however the recording is divided.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from pynoise.core.arrays import Floats
+from pynoise.parallel.jobs import in_order
+from pynoise.recognition.streaming.session import Session
+from pynoise.recognition.streaming.tape import Tape
+from pynoise.results import Result
+
+# The first block or two of a part are decoded twice, which shorter parts would not repay.
+_BLOCK_SECONDS, _LEAST_BLOCKS, _MOST_BLOCKS = 5, 4, 30
+
+
+class _Part(NamedTuple):
+    session: Session
+    blocks: list[Floats]
+    results: list[list[Result]]
+    """For each block, as is `restarts`."""
+    restarts: list[int | None]
+
+
+def side_by_side(
+    session_at: Callable[[int], Session], chunks: Iterable[Floats], second: int, seconds: float, jobs: int
+) -> Iterator[Result]:
+    """The results of `session_at(0)` for `chunks`, which last about `seconds`, of `second` samples each.
+
+    `session_at` makes a session that starts that many seconds into the recording.
+    """
+    count = min(max(math.ceil(seconds / jobs / _BLOCK_SECONDS), _LEAST_BLOCKS), _MOST_BLOCKS)
+    size = _BLOCK_SECONDS * second
+
+    def decode(number: int, samples: Floats) -> _Part:
+        blocks = [samples[start : start + size] for start in range(0, len(samples), size)]
+        part = _Part(session_at(number * count * _BLOCK_SECONDS), blocks, [], [])
+        for block in blocks:
+            part.results.append(part.session.feed(block))
+            part.restarts.append(part.session.restart)
+        return part
+
+    session = session_at(0)
+    with ThreadPoolExecutor(jobs) as pool:
+        spans = enumerate(_spans(chunks, count * size))
+        for part in in_order(lambda span: pool.submit(decode, *span), spans, ahead=jobs + 1):
+            for block, results, restart in zip(part.blocks, part.results, part.restarts, strict=True):
+                yield from results if session is part.session else session.feed(block)
+                if restart is not None and restart == session.restart:
+                    session = part.session
+    yield from session.finish()
+
+
+def _spans(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
+    """The same samples, `size` at a time."""
+    tape = Tape()
+    for chunk in chunks:
+        tape.append(chunk)
+        while tape.end - tape.start >= size:
+            yield tape[tape.start : tape.start + size]
+            tape.forget(tape.start + size)
+    yield tape[tape.start : tape.end]
