@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from pynoise import Bank, Decode, Example, Floats, PluginError, Scene, TrainingSet, core
 from pynoise.plugins.compensation.splice import Splice, enhance, region_means, region_posteriors
 

@@ -50,7 +50,7 @@ class Bank:
         return tuple(model.condition for model in self.models)
 
     def with_models(self, models: Iterable[Model]) -> "Bank":
-        """A bank of other `models` with the same settings. Raises `ValueError` unless they share a lexicon."""
+        """Other `models` with the same settings. Raises `ValueError` unless they share a lexicon."""
         return replace(self, models=tuple(models))
 
     def with_settings(self, **changes: object) -> "Bank":
@@ -68,5 +68,5 @@ class Bank:
 
     @classmethod
     def load(cls, path: StrPath) -> "Bank":
-        """Open a model file, or the bundled `english` or `digits`. Raises `ModelError` if it cannot be used."""
+        """Open a model file, or the bundled `english` or `digits`. Raises `ModelError` if that fails."""
         return cls(*decode_models(os.fspath(locate(path))))

@@ -36,6 +36,12 @@ def read_dictionary(path: Path) -> Dictionary:
     entries: dict[str, list[list[str]]] = {}
     for word, *phones in map(str.split, path.read_text().lower().splitlines()):
         entries.setdefault(re.sub(r"\(\d+\)", "", word), []).append(phones)
+    # Many Americans sound the l of "calm" and "almond", which the dictionary allows in only some such words.
+    for word, ways in entries.items():
+        if "alm" in word:
+            ways += [
+                way for old in ways if (way := " ".join(old).replace("aa m", "aa l m").split()) not in ways
+            ]
     return entries
 
 

@@ -2,8 +2,8 @@ import pickle
 
 import numpy as np
 import pytest
-
 from encoders import random_arrays
+
 from pynoise import Analysis, PluginError, core
 
 ARRAYS = random_arrays(channels=32, hidden=64, dimension=8, taps=3, aheads=(1, 0))

@@ -1,8 +1,8 @@
 """A long recording as one stream, whose parts are decoded side by side.
 
-Each part gets a session of its own, which starts without the past. Once that session has restarted its search
-at the same frame as the true one, the two are in the same state, and it takes over. So the results are exactly
-those of one session, however the recording is divided.
+Each part gets a session of its own, which starts without the past. Once that session has restarted its
+search at the same frame as the true one, the two are in the same state, and it takes over. So the results
+are exactly those of one session, however the recording is divided.
 """
 
 import math

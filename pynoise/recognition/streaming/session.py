@@ -84,7 +84,7 @@ class Session:
 
     @property
     def restart(self) -> int | None:
-        """The frame at which the search last began anew, or None if audio before the session matters to it."""
+        """The frame at which the search last began anew; None while audio before the session matters."""
         is_settled = self._origin == 0 or self._start >= self._frames.history
         return self._origin + self._start if is_settled else None
 
