@@ -39,9 +39,8 @@ def read_dictionary(path: Path) -> Dictionary:
     # Many Americans sound the l of "calm" and "almond", which the dictionary allows in only some such words.
     for word, ways in entries.items():
         if "alm" in word:
-            ways += [
-                way for old in ways if (way := " ".join(old).replace("aa m", "aa l m").split()) not in ways
-            ]
+            sounded = [" ".join(way).replace("aa m", "aa l m").split() for way in ways]
+            ways += [way for way in sounded if way not in ways]
     return entries
 
 
