@@ -78,8 +78,8 @@ class Bench(Layout):
         return [*PYNOISE, "train", self.root / corpus, *options]
 
     def model(self, name: str) -> str:
-        """A bundled model, or that of a recipe, which is trained once and kept."""
-        if name in BUNDLED:
+        """A bundled model, a model file, or the model of a recipe, which is trained once and kept."""
+        if name in BUNDLED or name.endswith(".model"):
             return name
         key = zlib.crc32(RECIPES[name].format(part=self.part, root="").encode())
         if name.startswith("own"):  # these are built on the English model, and go stale with it

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import own_words
 from bench import Bench
 from measures import accuracy, inside, listening, machine, methods, speed
 from tables import Table
@@ -20,6 +21,7 @@ TABLES: dict[str, Callable[[Bench], Table]] = {
     for table in (
         *(accuracy.orders, accuracy.digits, accuracy.mishaps, accuracy.altered, accuracy.lone_digits),
         *(accuracy.recorded_words, accuracy.an4),
+        *(own_words.trimmed_takes, own_words.added_words, own_words.adaptation, own_words.growth),
         *(listening.listening, listening.rejection, listening.long_audio),
         *(methods.methods, methods.changing, methods.expansion, methods.techniques, methods.other_corpora),
         *(machine.machine, speed.speed, speed.training, inside.kernel, inside.stages, inside.gil),
