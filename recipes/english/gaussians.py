@@ -115,7 +115,7 @@ def _discriminants(within: Tensor, between: Tensor) -> Tensor:
 
 def _clusters(features: Tensor, count: int) -> Mixture:
     """k-means."""
-    features = features[torch.randint(len(features), (100_000,))]
+    features = features[torch.randperm(len(features))[:100_000]]
     means = features[:count]
     for _ in range(10):
         nearest = torch.cdist(features, means).argmin(dim=1)
@@ -155,18 +155,20 @@ def _discriminate(
 
 
 def _filler(features: Tensor, is_speech: Tensor, phones: Mixture, steps: int) -> Mixture:
-    """A small mixture that scores a frame as all the phone states together do."""
-    phones = phones._replace(log_weights=phones.log_weights.log_softmax(dim=0))
-    start = _clusters(
-        phones.means[torch.multinomial(phones.log_weights.exp(), 100_000, True)], _FILLER_GAUSSIANS
-    )
-    filler = Mixture(*(tensor.clone().requires_grad_() for tensor in start))
+    """A small mixture that scores a frame as a free loop of phones does: by its best state, less a constant.
+
+    The constant brings it, on average, to the likelihood of all the states together, as silence's is.
+    """
+    some = features[is_speech][:: max(1, len(features) // 20_000)]
+    together = phones._replace(log_weights=phones.log_weights.log_softmax(dim=0)).log_densities(some)
+    phones = phones._replace(log_weights=torch.zeros(len(phones.means)))
+    constant = (phones.log_densities(some).amax(dim=1) - together.logsumexp(dim=1)).mean()
+    filler = Mixture(*(tensor.clone().requires_grad_() for tensor in _clusters(phones.means, _FILLER_GAUSSIANS)))
     weights = torch.where(is_speech, 1.0, 0.3)
 
     def loss(frames: Tensor) -> Tensor:
-        wanted, given = (
-            mixture.log_densities(features[frames]).logsumexp(dim=1) for mixture in (phones, filler)
-        )
+        wanted = phones.log_densities(features[frames]).amax(dim=1) - constant
+        given = filler.log_densities(features[frames]).logsumexp(dim=1)
         return (weights[frames] * (given - wanted).square()).mean()
 
     _minimise(loss, len(features), [{"params": list(filler)}], steps)
