@@ -1,6 +1,7 @@
 """Recorded words on the English model."""
 
 import dataclasses
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ import pynoise
 from pynoise.contracts import store
 from pynoise.corpus.scoring import align_words
 from pynoise.training.on_base import means
+from pynoise.training.on_base.caution import settings_for
 
 # "up" is in the dictionary, and sounds nothing like what is said for it.
 NAMES = {"vier": "four", "up": "one", "пять": "five"}
@@ -193,3 +195,29 @@ def test_a_wideband_model_hears_telephone_audio_in_a_wideband_file(shared):
         narrow = soxr.resample(soxr.resample(utterance.read()[0], 16000, 8000), 8000, 16000)
         pairs += align_words(utterance.text.split(), recognizer.recognize(narrow, 16000).text.split())
     assert sum(truth != word for truth, word in pairs) <= 3
+
+
+def test_caution_grows_with_the_vocabulary_however_it_was_reached(english):
+    def grown(base, size):
+        words = list(islice(english.lexicon.dictionary, size))
+        model = dataclasses.replace(base.models[0], lexicon=base.lexicon.replace(vocabulary=words))
+        return pynoise.Bank((model,), settings_for(base, size))
+
+    def caution(bank):
+        return bank.settings.word_penalty, 1 / bank.settings.judge.odds
+
+    assert caution(grown(english, 3)) == caution(english)
+    assert np.greater(caution(grown(english, 30)), caution(english)).all()
+    assert caution(grown(grown(english, 20), 30)) == pytest.approx(caution(grown(english, 30)))
+    assert caution(grown(english, 2000)) == caution(grown(english, 100))
+
+
+@pytest.mark.parametrize("takes", [1, 2])
+def test_a_few_takes_of_sounds_are_enough_for_a_model_and_a_report(tmp_path, takes):
+    rng, reports = np.random.default_rng(0), []
+    for word in synthetic.GLIDES:
+        (tmp_path / word).mkdir()
+        for take in range(takes):
+            soundfile.write(tmp_path / word / f"{take}.wav", synthetic.say([word], rng)[0], synthetic.RATE)
+    assert pynoise.train(tmp_path, report=reports.append).analysis.name == "mfcc"
+    assert reports[0].words == (0 if takes == 1 else 8)

@@ -2,7 +2,7 @@
 
 `takes` finds the speech in each recording, `known` says which words are adapted and not added, `alignment`
 gives each frame a state, `copies` repeats a take in other surroundings, and `means` turns their frames into
-Gaussians.
+Gaussians. `caution` suits the settings to the size of the vocabulary.
 """
 
 from pynoise.training.on_base.steps import can_build_on, train_words

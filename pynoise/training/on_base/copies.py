@@ -18,7 +18,7 @@ from pynoise.training.on_base.alignment import Alignment
 from pynoise.training.on_base.means import NOISY, QUIET
 from pynoise.training.on_base.takes import Take, frame_size
 
-_SNRS = (60, 0, 20, 5, 10, 0, 30, 5, 15, 0)  # in dB, taken in turn
+_SNRS = (60, 0, 20, -5, 10, 0, 30, -5, 5, -2)  # in dB, taken in turn
 _QUIET_SNR = 10
 _SPEEDS = (0.9, 0.95, 1.0, 1.0, 1.05, 1.1)
 _JOINED_SHARE = 0.25  # of the sides

@@ -11,6 +11,7 @@ from pynoise.model import FILLER, SILENCE, Bank
 from pynoise.parallel.jobs import map_on_threads
 from pynoise.training.checks import MAX_WHOLE_WORDS
 from pynoise.training.on_base.alignment import align
+from pynoise.training.on_base.caution import settings_for
 from pynoise.training.on_base.copies import Copier
 from pynoise.training.on_base.known import known_words
 from pynoise.training.on_base.means import Sums, with_means
@@ -70,7 +71,7 @@ def train_words(
         total = sum(
             (own for own, fold in zip(sums, folds, strict=True) if examples & {*fold}), Sums.of(model)
         )
-        return base.with_models([with_means(start, total, new, known)])
+        return Bank((with_means(start, total, new, known),), settings_for(base, len(vocabulary)))
 
     return train_on(kept), lambda: review(kept, left_out, train_on)
 
