@@ -69,6 +69,11 @@ class Bench(Layout):
         """The manifest of the digit strings in noise."""
         return self.digits / f"{self.part}.tsv"
 
+    @property
+    def half(self) -> str:
+        """Of the data that has only `train` and `test`, the one that serves this part."""
+        return "test" if self.part == "test" else "train"
+
     def field_set(self, name: str) -> Path:
         return self.field / self.part / name
 

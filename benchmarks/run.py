@@ -11,9 +11,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import own_words
 from bench import Bench
-from measures import accuracy, inside, listening, machine, methods, speed
+from measures import accuracy, inside, listening, machine, methods, own_words, speed
 from tables import Table
 
 TABLES: dict[str, Callable[[Bench], Table]] = {
@@ -38,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("root", type=path, metavar="BENCH")
-    add("tables", nargs="*", default=[*TABLES], metavar="TABLE[:ROW,...]", help=", ".join(TABLES))
+    add("tables", nargs="+", metavar="TABLE[:ROW,...]", help=", ".join(TABLES))
     add("--part", choices=("test", "dev"), default="test", help="tune on dev (default: test)")
     add("--kaldi", type=path, metavar="PREFIX", help="the conda prefix that holds Kaldi")
     add("--repeats", type=int, default=3, metavar="N", help="each time is the median of N runs (default: 3)")
