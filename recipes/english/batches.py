@@ -36,7 +36,12 @@ class Batches:
         """These batches in turn. Another process makes each while the one before is in use."""
         context = multiprocessing.get_context("fork")
         receiver, sender = context.Pipe(duplex=False)
-        context.Process(target=lambda: [sender.send(self[n]) for n in numbers], daemon=True).start()
+
+        def make() -> None:
+            for number in numbers:
+                sender.send(self[number])
+
+        context.Process(target=make, daemon=True).start()
         sender.close()
         return (receiver.recv() for _ in numbers)
 

@@ -20,6 +20,7 @@ _SILENCE, _FILLER, _PHONE = (0.9, 0.1, 0), (0.9, 0.1, 0), (0.5, 0.48, 0.02)
 _SILENCE_BONUS = 1.0
 """Added to the log likelihood of silence: a pause is longer, and more common, than any state of a word."""
 _WORD_PENALTY, _BEAM = 4.0, 50.0
+_LARGEST_RUN = 2**15 // 127 - 8  # less what rounding can add to 16 weights
 _SPEECH_LEVEL = -26.0  # the encoder ignores the level
 
 
@@ -46,19 +47,23 @@ def to_bank(network: Network, states: States, dictionary: alignment.Dictionary) 
 
 @torch.no_grad()
 def _arrays(network: Network, states: States) -> dict[str, NDArray[Any]]:
-    arrays, output = {}, network.output
+    arrays: dict[str, NDArray[Any]] = {}
     for name, layer in network.dense_layers().items():
         arrays |= _dense(name, layer.weight, layer.bias)
     for number, block in enumerate(network.blocks):
         arrays[f"blocks.{number}.taps"] = block.taps.detach().numpy()
         arrays[f"blocks.{number}.ahead"] = np.array([block.ahead], np.int32)
     # The projection is folded into the last layer, once for each of its two frames.
+    output = network.output
     weight = states.projection.T @ output.weight.view(2, BOTTLENECK, -1)
     bias = (output.bias.view(2, BOTTLENECK) - states.centre) @ states.projection
     return arrays | _dense("output", weight.flatten(0, 1), bias.flatten())
 
 
 def _dense(name: str, weight: Tensor, bias: Tensor) -> dict[str, NDArray[Any]]:
-    scale = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+    # AVX2 is nearly twice as fast if the first pairs of eight fours, and the second, can be summed in 16 bits.
+    runs = torch.nn.functional.pad(weight, (0, -weight.shape[1] % 32)).view(len(weight), -1, 8, 2, 2)
+    sums = torch.stack([runs, -runs], dim=1).relu().sum(dim=(3, 5)).flatten(1).amax(dim=1)
+    scale = torch.maximum(weight.abs().amax(dim=1) / 127, sums / _LARGEST_RUN).clamp(min=1e-12)
     tensors = {"weight": (weight / scale[:, None]).round().to(torch.int8), "scale": scale, "bias": bias}
     return {f"{name}.{part}": tensor.detach().numpy() for part, tensor in tensors.items()}

@@ -163,7 +163,9 @@ def _filler(features: Tensor, is_speech: Tensor, phones: Mixture, steps: int) ->
     together = phones._replace(log_weights=phones.log_weights.log_softmax(dim=0)).log_densities(some)
     phones = phones._replace(log_weights=torch.zeros(len(phones.means)))
     constant = (phones.log_densities(some).amax(dim=1) - together.logsumexp(dim=1)).mean()
-    filler = Mixture(*(tensor.clone().requires_grad_() for tensor in _clusters(phones.means, _FILLER_GAUSSIANS)))
+    filler = Mixture(
+        *(tensor.clone().requires_grad_() for tensor in _clusters(phones.means, _FILLER_GAUSSIANS))
+    )
     weights = torch.where(is_speech, 1.0, 0.3)
 
     def loss(frames: Tensor) -> Tensor:

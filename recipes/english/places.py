@@ -120,7 +120,7 @@ def through_channel(powers: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.3:  # rounding noise, which fills the empty bands too
         hiss = np.geomspace(0.3, 3, BANDS) * powers[:, 4:29].mean() * 10 ** -rng.uniform(3, 6)
         powers += (hiss * rng.standard_gamma(4, powers.shape, np.float32) / 4).astype(np.float32)
-    return np.maximum(powers, np.float32(1e-14))
+    return np.asarray(np.maximum(powers, 1e-14), np.float32)
 
 
 @functools.cache

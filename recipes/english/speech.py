@@ -41,7 +41,7 @@ class Speech:
         """A span of a recording whose active speech has a power of 1."""
         recording = self.recordings[number]
         span = self._samples[recording.start : recording.end][start:end]
-        return np.multiply(span, 1 / _RMS, dtype=np.float32)
+        return np.asarray(np.multiply(span, 1 / _RMS, dtype=np.float32))
 
 
 def load(path: Path | str) -> Floats:

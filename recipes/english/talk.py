@@ -116,7 +116,7 @@ class Talk:
             pieces += [piece, np.zeros(FRAME * rng.integers(20), np.float32)]
             said += [span.word for span in self._words[number] if start <= span.start < end]
         samples = np.concatenate(pieces)
-        return np.pad(samples, (0, FRAME * rng.integers(10, 50) - len(samples) % FRAME)), said
+        return np.pad(samples, (0, FRAME * int(rng.integers(10, 50)) - len(samples) % FRAME)), said
 
     @staticmethod
     def silence(frames: int) -> tuple[Floats, Labels]:

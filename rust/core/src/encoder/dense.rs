@@ -10,6 +10,8 @@ use crate::{Result, ensure};
 const MOST_INPUTS: usize = 1 << 16;
 /// Rows are padded with zeros to a multiple of this many blocks, the most that a kernel computes at once.
 const PANEL: usize = 4;
+/// The most fours of inputs that a narrow kernel sums in 16 bits.
+const LONGEST_RUN: usize = 8;
 
 /// What becomes of a layer's results.
 #[derive(Clone, Copy)]
@@ -38,6 +40,8 @@ pub struct Dense {
     weights: Vec<Weights>,
     /// For each block of outputs.
     scalings: Vec<Scaling>,
+    /// The fours of inputs whose products cannot overflow 16 bits, whatever the codes.
+    run: usize,
 }
 
 impl Dense {
@@ -64,7 +68,9 @@ impl Dense {
             scaling.weight_sum.0[lane] = row.iter().map(|&value| i32::from(value)).sum::<i32>() as f32;
             (scaling.scale.0[lane], scaling.bias.0[lane]) = (scale[output], bias[output]);
         }
-        Ok(Self { name: name.to_owned(), inputs, outputs, weights, scalings })
+        let is_safe = |&run: &usize| weights.chunks(quads).flat_map(|block| block.chunks(run)).all(fits_16_bits);
+        let run = [LONGEST_RUN, LONGEST_RUN / 2, LONGEST_RUN / 4].into_iter().find(is_safe).unwrap_or(1);
+        Ok(Self { name: name.to_owned(), inputs, outputs, weights, scalings, run })
     }
 
     pub(super) fn outputs(&self) -> usize {
@@ -134,13 +140,24 @@ impl Dense {
         let coming = (first_block + BLOCKS + (first_row / D::ROWS).min(BLOCKS - 1)).min(self.width() - 1);
         let coming = &self.weights[coming * quads..][..quads];
         let mut sums = [[dot.zero(); BLOCKS]; ROWS];
-        for quad in 0..quads {
-            dot.prefetch(&coming[quad]);
-            for row in 0..ROWS {
-                for block in 0..BLOCKS {
-                    sums[row][block] = dot.add_products(sums[row][block], codes[row][quad], &weights[block][quad]);
+        let mut first = 0;
+        while first < quads {
+            let end = if D::IS_NARROW { quads.min(first + self.run) } else { quads };
+            let mut run = [[dot.zero(); BLOCKS]; ROWS];
+            for quad in first..end {
+                dot.prefetch(&coming[quad]);
+                for row in 0..ROWS {
+                    for block in 0..BLOCKS {
+                        run[row][block] = dot.add_products(run[row][block], codes[row][quad], &weights[block][quad]);
+                    }
                 }
             }
+            for row in 0..ROWS {
+                for block in 0..BLOCKS {
+                    sums[row][block] = dot.widen(sums[row][block], run[row][block]);
+                }
+            }
+            first = end;
         }
         let (scalings, grids) = (&self.scalings[first_block..][..BLOCKS], &input.grids()[first_row..][..ROWS]);
         for row in 0..ROWS {
@@ -158,4 +175,17 @@ impl Dense {
             }
         }
     }
+}
+
+/// Whether each half of each sum does, even if the highest code meets just the weights of one sign.
+fn fits_16_bits(run: &[Weights]) -> bool {
+    let (mut above, mut below) = ([0i16; 4 * WIDTH], [0i16; 4 * WIDTH]);
+    for weights in run {
+        for (place, &weight) in weights.0.as_flattened().iter().enumerate() {
+            above[place] += i16::from(weight).max(0);
+            below[place] -= i16::from(weight).min(0);
+        }
+    }
+    let largest = |sums: &[i16]| sums.as_chunks().0.iter().fold(0, |most, [a, b]| most.max(a + b));
+    largest(&above).max(largest(&below)) <= i16::MAX / 127
 }

@@ -23,10 +23,15 @@ struct Layer {
 }
 
 impl Layer {
-    /// Half of the weights are ±127, where a kernel would saturate if it could.
+    /// Half of the weights are at a limit that sets how long sums may stay in 16 bits, and so is the first row.
     fn new(inputs: usize, outputs: usize, seed: usize) -> Self {
-        let weight = scattered(inputs * outputs, seed).iter().map(|x| (x * 254.0).clamp(-127.0, 127.0) as i8).collect();
-        let scale = scattered(outputs, seed + 10).iter().map(|x| (2.0 + x) / 200.0 / (inputs as f32).sqrt()).collect();
+        let limit = [17.0, 16.0, 127.0, 33.0, 32.0][seed];
+        let mut weight: Vec<_> =
+            scattered(inputs * outputs, seed).iter().map(|x| ((2.0 * x).clamp(-1.0, 1.0) * limit) as i8).collect();
+        weight[..inputs].fill(limit as i8);
+        let size = 1.6 * limit * (inputs as f32).sqrt();
+        let mut scale: Vec<_> = scattered(outputs, seed + 10).iter().map(|x| (2.0 + x) / size).collect();
+        scale[0] /= (inputs as f32).sqrt();
         Self { inputs, weight, scale, bias: scattered(outputs, seed + 20) }
     }
 

@@ -27,12 +27,20 @@ pub trait Dot: Copy {
     type Sums: Copy;
     /// The rows whose sums fit in the registers together, at most 6.
     const ROWS: usize;
+    /// Whether `add_products` keeps two 16-bit halves of each sum, which [`Self::widen`] must collect in time.
+    const IS_NARROW: bool = false;
 
     fn simd(self) -> Self::Simd;
     fn zero(self) -> Self::Sums;
     /// Adds to each sum the dot product of its four weights with four codes from 0 to 127.
     fn add_products(self, sums: Self::Sums, codes: [u8; 4], weights: &Weights) -> Self::Sums;
     fn floats(self, sums: Self::Sums) -> Lanes<Self::Simd>;
+
+    /// Adds the sums of a `run` of products to `sums`. A kernel that is not narrow makes only one run.
+    #[inline(always)]
+    fn widen(self, _sums: Self::Sums, run: Self::Sums) -> Self::Sums {
+        run
+    }
 
     /// Starts to bring weights into the second-level cache.
     #[inline(always)]

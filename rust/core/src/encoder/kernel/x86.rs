@@ -1,4 +1,5 @@
-//! VNNI multiplies four pairs of bytes and adds them to a 32-bit sum in one instruction. AVX2 needs three.
+//! VNNI multiplies four pairs of bytes and adds them to a 32-bit sum in one instruction. AVX2 needs two,
+//! as long as the sums fit 16 bits.
 
 #![expect(unsafe_code, reason = "pulp does not wrap the VNNI instructions")]
 
@@ -114,7 +115,8 @@ impl Dot for AvxVnni {
 impl Dot for V3 {
     type Simd = Self;
     type Sums = [__m256i; 2];
-    const ROWS: usize = 4;
+    const ROWS: usize = 6;
+    const IS_NARROW: bool = true;
 
     #[inline(always)]
     fn simd(self) -> Self {
@@ -128,11 +130,19 @@ impl Dot for V3 {
 
     #[inline(always)]
     fn add_products(self, mut sums: Self::Sums, codes: [u8; 4], weights: &Weights) -> Self::Sums {
-        let (codes, ones) = (self.avx._mm256_set1_epi32(cast(codes)), self.avx._mm256_set1_epi16(1));
+        let codes = self.avx._mm256_set1_epi32(cast(codes));
         let weights: [__m256i; 2] = cast(weights.0);
         for half in 0..2 {
-            let pairs = self.avx2._mm256_maddubs_epi16(codes, weights[half]);
-            sums[half] = self.avx2._mm256_add_epi32(sums[half], self.avx2._mm256_madd_epi16(pairs, ones));
+            sums[half] = self.avx2._mm256_add_epi16(sums[half], self.avx2._mm256_maddubs_epi16(codes, weights[half]));
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn widen(self, mut sums: Self::Sums, run: Self::Sums) -> Self::Sums {
+        let ones = self.avx._mm256_set1_epi16(1);
+        for half in 0..2 {
+            sums[half] = self.avx2._mm256_add_epi32(sums[half], self.avx2._mm256_madd_epi16(run[half], ones));
         }
         sums
     }
