@@ -6,6 +6,7 @@ Trained models are kept in BENCH/models. Delete them after a change to training.
 """
 
 import argparse
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace

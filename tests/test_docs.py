@@ -5,6 +5,7 @@ under `bash -e`, and a fence marked `no-run` is skipped. The folder is a copy of
 A fence marked `output` shows what the one before it prints; REFRESH_OUTPUT=1 rewrites it.
 """
 
+import functools
 import json
 import os
 import re
@@ -153,6 +154,7 @@ def test_a_broken_example_is_noticed(tmp_path, language, text, works):
     assert (done.returncode == 0, "NameError" in done.stderr) == (works, False)
 
 
+@functools.cache
 def anchors_of(page):
     tokens = tokens_of(page)
     headings = (tokens[n + 1].content for n, token in enumerate(tokens) if token.type == "heading_open")
