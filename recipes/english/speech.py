@@ -77,3 +77,5 @@ def _utterances(corpora: Path, data: Path) -> Iterator[tuple[str, pynoise.Uttera
         for utterance in pynoise.read_corpus(path):
             if source != "an4" or utterance.speaker not in tested:
                 yield source, utterance
+    # A third of its takes, or its six talkers would make up most of the digits.
+    yield from (("fsdd", utterance) for utterance in pynoise.read_corpus(data / "fsdd/train.tsv")[::3])

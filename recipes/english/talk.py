@@ -21,12 +21,13 @@ _PAUSE_LABEL = (2 * PAUSE, IGNORED, IGNORED, IGNORED)
 
 # The small corpora of commands and digits count for far more than their length.
 _SHARES = {
-    "librispeech": 0.40,
+    "librispeech": 0.39,
     "common-voice": 0.19,
     "speechocean": 0.08,
     "speech-commands": 0.12,
     "lone-digits": 0.04,
-    "an4": 0.17,
+    "an4": 0.16,
+    "fsdd": 0.02,
 }
 DIGITS = frozenset("oh zero one two three four five six seven eight nine".split())  # noqa: SIM905
 _FIRST_SAMPLE = 120  # of a frame's own share of its window
