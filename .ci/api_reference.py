@@ -94,7 +94,7 @@ def _class(name: str, cls: type) -> Entry:
 
 def _attributes(node: ast.ClassDef | ast.Module) -> dict[str, str]:
     """The public names that a class, its `__init__` or a module assigns, each with the string after it."""
-    found = {}
+    found: dict[str, str] = {}
     for statement, following in pairwise([*node.body, None]):
         match statement:
             case ast.FunctionDef(name="__init__", body=body):
