@@ -13,7 +13,8 @@ from pynoise.model import SILENCE, Model
 from pynoise.training.on_base.means import Sums, with_means, with_words
 from pynoise.training.on_base.takes import Take
 
-_SECONDS_A_STATE = 0.044
+_SECONDS_A_STATE = 0.032
+_BRISK_PERCENTILE = 25  # of a word's lengths, which sets its number of states
 _STATE_RANGE = (3, 64)
 _ROUNDS = 3  # before the words' lengths are known, and again after
 _MARGIN_FRAMES = 1  # by which a word may reach past the speech
@@ -64,8 +65,8 @@ def _state_counts(
     for take, share in zip(takes, shares, strict=True):
         for word, frames in zip(take.words, share, strict=True):
             lengths.setdefault(word, []).append(len(frames))
-    usual = {word: np.median(lengths[word]) * frame_seconds for word in new}
-    return {word: int(np.clip(round(usual[word] / _SECONDS_A_STATE), *_STATE_RANGE)) for word in new}
+    brisk = {word: np.percentile(lengths[word], _BRISK_PERCENTILE) * frame_seconds for word in new}
+    return {word: int(np.clip(round(brisk[word] / _SECONDS_A_STATE), *_STATE_RANGE)) for word in new}
 
 
 def _even(take: Take, share: Sequence[Indices], model: Model) -> Alignment:
