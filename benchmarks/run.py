@@ -22,6 +22,7 @@ TABLES: dict[str, Callable[[Bench], Table]] = {
         *(accuracy.orders, accuracy.digits, accuracy.mishaps, accuracy.altered, accuracy.lone_digits),
         *(accuracy.recorded_words, accuracy.an4),
         *(own_words.trimmed_takes, own_words.added_words, own_words.adaptation, own_words.growth),
+        own_words.noise_levels,
         *(listening.listening, listening.rejection, listening.long_audio),
         *(methods.methods, methods.changing, methods.expansion, methods.techniques, methods.other_corpora),
         *(machine.machine, speed.speed, speed.training, inside.kernel, inside.stages, inside.gil),

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 from bench import PYNOISE, Bench
 from manifests import Entry, read_manifest, write_manifest
+from numpy.typing import NDArray
 from processes import Measured, measure
 from scoring import Pair, by_condition, word_errors
 from sets.material import material_of
 from sets.signals import Signal, active_power, load, save
 from tables import Row, Table
+
+from pynoise import Bank, Condition, Floats, Model, core
 
 _RATE = 8000  # of FSDD
 _TAKES = (3, 40)
@@ -68,6 +71,34 @@ def adaptation(bench: Bench) -> Table:
     old, new = _rates(before), _rates(after)
     removed = {name: 100 * (1 - new[name] / rate) if rate else None for name, rate in old.items()}
     return Table([{"": "before", **old}, {"": "after", **new}, {"": "errors removed, %", **removed}])
+
+
+def noise_levels(bench: Bench) -> Table:
+    """WER on `own-strangers` for three uses of the two means that each state has, for quiet and for noise."""
+    path, _ = _train(bench, "strangers", read_manifest(bench.field_set("own-strangers.train.tsv")))
+    bank = Bank.load(path)
+    model = bank.models[0]
+    recorded = [state for word in bank.vocabulary for state in bank.lexicon.states_of(word)]
+    quiet, noisy = np.flatnonzero(np.isin(model.states, recorded)).reshape(-1, 2).T
+
+    def member(name: str, means: Floats, dropped: NDArray[np.intp]) -> Model:
+        arrays = (
+            np.delete(own, dropped, axis=0) for own in (means, model.variances, model.weights, model.states)
+        )
+        return model.with_mixtures(core.Mixtures(*arrays)).with_condition(Condition(name))
+
+    averaged = model.means.copy()
+    averaged[noisy] = (averaged[quiet] + averaged[noisy]) / 2
+    uses = {
+        "two Gaussians in each state": [model],
+        "a member for each level": [member("quiet", model.means, noisy), member("noisy", model.means, quiet)],
+        "one Gaussian, their average": [member("pooled", averaged, quiet)],
+    }
+    rows: list[Row] = []
+    for number, (name, models) in enumerate(uses.items()):
+        bank.with_models(models).save(file := bench.work / f"levels-{number}.model")
+        rows.append({"model": name, **_rates(bench.texts(bench.field_set("own-strangers.tsv"), str(file)))})
+    return Table(rows)
 
 
 def growth(bench: Bench) -> Table:
