@@ -20,13 +20,11 @@ __all__ = [
     "OnlineDecoder",
     "Path",
     "Statistics",
-    "Voicing",
     "Vts",
     "WordHmms",
     "adapt",
     "baum_welch",
     "clean",
-    "evidence",
     "gaussian_posteriors",
     "levels",
     "pmc",
@@ -255,22 +253,6 @@ def adapt(
     *,
     jobs: int = 1,
 ) -> tuple[_Gradients, list[Environment]]: ...
-
-@final
-class Voicing:
-    def __new__(cls, sample_rate: float) -> Self: ...
-    def measure(self, samples: ArrayLike) -> _Floats: ...
-    def __getnewargs__(self) -> tuple[float]: ...
-
-def evidence(
-    scores: ArrayLike,
-    path: Path,
-    hmms: WordHmms,
-    silence: int,
-    filler: int | None,
-    sound: ArrayLike,
-    context: Sequence[float] = ...,
-) -> tuple[_Floats, _Floats]: ...
 def word_feature_names() -> list[str]: ...
 def word_features(
     scores: ArrayLike,

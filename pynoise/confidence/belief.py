@@ -1,42 +1,44 @@
 """The rule of belief: a sentence is as credible as its weakest word."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pynoise import core
 from pynoise.confidence.classifier import Classifier
+from pynoise.confidence.features import NAMES
 from pynoise.core.arrays import Floats
 
-_NAMES = core.word_feature_names()
 _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
 
 
 @dataclass(frozen=True)
 class Belief:
-    """With p the least of its words' probabilities, a sentence's belief is odds·p / (odds·p + 1 − p)."""
+    """With p the least of its words' probabilities, a sentence's belief is odds·p / (odds·p + 1 − p).
 
-    FEATURES: ClassVar[int] = 2
-    """The version of the features that it was calibrated on: those of `core.word_features`."""
-    rejects: ClassVar[bool] = True
+    With infinite odds it gives words their confidences, and rejects nothing.
+    """
 
     word: Classifier
-    """Gives the probability that a word was said."""
-    odds: float
+    """Gives the probability that a word was said, from as many of the first features as it has inputs."""
+    odds: float = math.inf
     """Above 1, since people mostly say what is expected, and one doubtful word should not lose the rest."""
-    spotting_odds: float
+    spotting_odds: float = math.inf
     """Takes the place of `odds` for a sentence that was picked out of other speech."""
-    filler_cost: float
+    filler_cost: float = 0.0
     """The log likelihood that the search pays for each stretch that it leaves to the filler."""
-    spotting_bonus: float
+    spotting_bonus: float = 0.0
     """Added to the filler's score for each frame in spotting, so that only close matches are tried."""
 
     def __post_init__(self) -> None:
-        if not (all(0 <= getattr(self, name) <= 1e6 for name in _NUMBERS) and self.odds * self.spotting_odds):
+        are_odds = all(odds == math.inf or 0 < odds <= 1e6 for odds in (self.odds, self.spotting_odds))
+        if not (are_odds and 0 <= self.filler_cost <= 1e6 and 0 <= self.spotting_bonus <= 1e6):
             raise ValueError("the odds must be positive, and the costs from 0 to 1000000")
+        if self.word.inputs > len(NAMES):
+            raise ValueError(f"there are only {len(NAMES)} confidence features")
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Belief":
@@ -49,15 +51,21 @@ class Belief:
             **{name: np.array(float(getattr(self, name))) for name in _NUMBERS},
         }
 
+    @property
+    def rejects(self) -> bool:
+        return self.odds < math.inf
+
+    def of_words(self, rows: Floats) -> list[float]:
+        return self.word.probabilities(rows[:, : self.word.inputs])
+
     def of_sentence(self, probabilities: Sequence[float], *, spotted: bool = False) -> float:
-        least = min(probabilities)
-        weighted = least * (self.spotting_odds if spotted else self.odds)
-        return weighted / (weighted + 1 - least)
+        least, odds = min(probabilities), self.spotting_odds if spotted else self.odds
+        return 1.0 if odds == math.inf else odds * least / (odds * least + 1 - least)
 
 
 def reason(word: str, row: Floats) -> str:
     """Why a sentence is not believed, from the features of its weakest word."""
-    features = dict(zip(_NAMES, row.tolist(), strict=True))
+    features = dict(zip(NAMES, row.tolist(), strict=True))
     if features["word_over_silence"] < 0:
         return f'"{word}" falls in a pause'
     if features["state_fit"] > 0 and features["speech_between"] + features["speech_beside"] > 1:

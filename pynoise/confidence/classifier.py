@@ -1,4 +1,4 @@
-"""The small networks that turn measures into probabilities."""
+"""The small network that turns a word's features into a probability."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,6 +17,7 @@ class Classifier:
     def __init__(self, hidden: ArrayLike, output: ArrayLike) -> None:
         self._compiled = core.Classifier(hidden, output)
         self.hidden, self.output = frozen(hidden), frozen(output)
+        self.inputs = len(self.hidden) - 1
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], name: str) -> "Classifier":

@@ -1,4 +1,4 @@
-"""Fits the judge's small networks."""
+"""Fits the small network of the rule of belief."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pynoise.files import StrPath, atomic_write
 from pynoise.model.analysis import Analysis
 from pynoise.model.bundled import locate
-from pynoise.model.lexicon import Lexicon
+from pynoise.model.lexicon import FILLER, Lexicon
 from pynoise.model.model import Condition, Model
 from pynoise.model.settings import Settings
 from pynoise.model.storage import decode_models, encode_models
@@ -43,6 +43,12 @@ class Bank:
     def vocabulary(self) -> tuple[str, ...]:
         """The words that it listens for with no grammar."""
         return self.lexicon.vocabulary
+
+    @property
+    def filler_cost(self) -> float | None:
+        """What a search pays to leave a stretch to the filler. None if the model rejects nothing."""
+        judge = self.settings.judge
+        return judge.filler_cost if judge and judge.rejects and FILLER in self.lexicon.numbers else None
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -6,18 +6,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-
-class _Classifier(msgspec.Struct):
-    hidden: list[list[float]]
-    output: list[float]
+from pynoise.confidence import features
+from pynoise.confidence.general import general_belief
 
 
 class _Judge(msgspec.Struct):
-    word: _Classifier
-    extra: _Classifier | None = None
-    sound: _Classifier | None = None
-    speech: _Classifier | None = None
-    lone_word_odds: float = 1.0
+    sound: Any = None
+    speech: Any = None
 
 
 class _Settings(msgspec.Struct):
@@ -29,16 +24,16 @@ class _Settings(msgspec.Struct):
 def from_version_1(
     header: str, tensors: dict[str, NDArray[Any]]
 ) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """Version 1 has whole words only, no checksum, and the judge's weights in its header."""
+    """Version 1 has whole words only and no checksum.
+
+    Its judge saw other features, so a general rule takes its place. That rejects if the judge did.
+    """
     fields = msgspec.json.decode(header, type=dict[str, Any])
     settings = msgspec.convert(fields.pop("settings"), _Settings)
     fields |= {"compensation": settings.compensation, "word_penalty": settings.word_penalty}
     tensors = tensors | {"dictionary": np.empty(0, np.uint8)}
-    if settings.judge:
-        fields["confidence_features"] = 1
-        for name, value in msgspec.structs.asdict(settings.judge).items():
-            if isinstance(value, _Classifier):
-                tensors[f"confidence/{name}.hidden"] = np.array(value.hidden)
-                tensors[f"confidence/{name}.output"] = np.array(value.output)
-        tensors["confidence/lone_word_odds"] = np.array(settings.judge.lone_word_odds)
+    if judge := settings.judge:
+        fields["confidence_features"] = features.VERSION
+        rule = general_belief(rejects=bool(judge.sound or judge.speech))
+        tensors |= {f"confidence/{name}": array for name, array in rule.arrays().items()}
     return fields, tensors

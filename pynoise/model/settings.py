@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pynoise.confidence import Belief, Judge
+from pynoise.confidence import Belief
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Settings:
     """The specs to apply unless the caller gives others."""
     word_penalty: float = 0.0
     """The log likelihood that each word costs."""
-    judge: Belief | Judge | None = None
+    judge: Belief | None = None
     """What turns a path's fit into confidences."""
     beam: float | None = None
     """The log likelihood by which a word may trail the best and live. None prunes only large searches."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pynoise import core
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
-from pynoise.confidence import judge_from
+from pynoise.confidence import Belief, features
 from pynoise.errors import ModelError, PluginError
 from pynoise.model.analysis import Analysis
 from pynoise.model.dictionary import Dictionary
@@ -85,7 +85,7 @@ def encode_models(models: Sequence[Model], settings: Settings) -> bytes:
         settings.compensation,
         settings.word_penalty,
         settings.beam,
-        judge.FEATURES if judge else None,
+        features.VERSION if judge else None,
         lexicon.vocabulary,
         lexicon.phones.contexts,
         lexicon.dictionary.phones,
@@ -203,5 +203,7 @@ def _models(header: _Header, tensors: Tensors) -> list[Model]:
 
 def _settings(header: _Header, tensors: Tensors) -> Settings:
     version = header.confidence_features
-    judge = None if version is None else judge_from(version, _within("confidence", tensors))
+    if version not in (None, features.VERSION):
+        raise ValueError(f"version {version} of the confidence features is unknown")
+    judge = Belief.from_arrays(_within("confidence", tensors)) if version else None
     return Settings(header.compensation, header.word_penalty, judge, header.beam)

@@ -9,7 +9,6 @@ from typing import Any, Literal, overload
 
 from pynoise import defaults
 from pynoise.audio import AudioReader, File, Samples, StreamConverter, check_bandwidth, open_audio, resample
-from pynoise.confidence import Belief
 from pynoise.contracts import Compensation, Preparable, Topology
 from pynoise.core.arrays import Floats
 from pynoise.corpus import Utterance
@@ -242,9 +241,7 @@ class Recognizer:
         return network.with_length(*(words if isinstance(words, Iterable) else (words, words)))
 
     def _search_for(self, grammar: Network, with_filler: bool) -> Search:
-        judge = self.bank.settings.judge
-        filler_cost = judge.filler_cost if with_filler and isinstance(judge, Belief) else None
-        return Search(self.bank, grammar, self._topology, filler_cost)
+        return Search(self.bank, grammar, self._topology, self.bank.filler_cost if with_filler else None)
 
     def _open(self, audio: Audio, sample_rate: int | None) -> AudioReader:
         return audio.open() if isinstance(audio, Utterance) else open_audio(audio, sample_rate)

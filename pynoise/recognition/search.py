@@ -174,7 +174,7 @@ class Search:
             lexicon.require(sentence)
         network, graph = self._connect(grammar, conditions)
         # Confidence compares a path with the whole words and the vocabulary, so they are scored too.
-        rivals = [*lexicon.words, *(self.vocabulary if self.bank.settings.judge else ())]
+        rivals = [*lexicon.words, *self.vocabulary]
         scorer = Scorer(
             self.bank, [graph.states, *(chain for word in rivals for chain in lexicon.chains(word))]
         )

@@ -1,12 +1,12 @@
 """From the best path to a result: its words, how far they are believed, and why not."""
 
-import functools
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from pynoise import core
-from pynoise.confidence import Belief, Judge
+from pynoise.confidence import Belief, features
 from pynoise.confidence.belief import reason
 from pynoise.core.arrays import Floats
 from pynoise.grammar import tags_and_slots
@@ -20,19 +20,16 @@ Span = tuple[int, int]
 
 # Speech that no word covers is reported if it lasts this long. Less may be a breath or a cough.
 _LEAST_OTHER_SPEECH_SECONDS = 0.4
-# The SNR is evidence too. Over the longer block babble evens out, and words do not.
-_LEVEL_BLOCKS = (0.02, 0.12)
 
 
 def conclude(search: Search, found: Decoding, options: Options) -> Result:
     """The result of the final pass, with times that count within its scene."""
     judge = search.bank.settings.judge
-    wanted = judge is not None and (options.confidence or (options.reject > 0 and judge.rejects))
+    if not (judge and judge.rejects):
+        options = options._replace(reject=0.0)
     spans = [(start, end) for arc, start, end in found.steps if is_word(arc)]
-    if wanted and isinstance(judge, Belief):
+    if judge and (options.confidence or options.reject):
         words, belief, rejections = _believed(judge, search, found, spans, options)
-    elif wanted and spans and isinstance(judge, Judge):
-        words, belief, rejections = _judged(judge, found, options)
     else:
         words, belief, rejections = found.words(), float(bool(spans)), []
     status: Status = "recognized" if words else "rejected" if rejections else "no-speech"
@@ -55,12 +52,19 @@ def conclude(search: Search, found: Decoding, options: Options) -> Result:
 def word_features(
     found: Decoding, free: core.Path, sentences: Sequence[Sequence[Span]], options: Options
 ) -> Floats:
-    """A row of `core.word_features` for each word of the `sentences`. `free` is `Search.free_path`."""
-    lexicon, paths = found.scene.models[0].lexicon, (found.path, free)
-    background = lexicon.states_of(SILENCE), lexicon.states_of(FILLER)
+    """A row of `features.NAMES` for each word of the `sentences`. `free` is `Search.free_path`."""
+    scene, lexicon, paths = found.scene, found.scene.models[0].lexicon, (found.path, free)
+    background = lexicon.states_of(SILENCE), lexicon.states_of(FILLER) if FILLER in lexicon.numbers else ()
     # Speech beside a sentence counts against it only where the sentence should be all that is said.
     pause = _pause_frames(found, options) if options.task in ("words", "sentence") else 0
-    return core.word_features(found.scores, found.scorer.columns, paths, background, sentences, pause)
+    fits = core.word_features(found.scores, found.scorer.columns, paths, background, sentences, pause)
+    rows, first = np.empty((len(fits), len(features.NAMES)), np.float32), 0
+    rows[:, : fits.shape[1]] = fits
+    for sentence in sentences:
+        start, end = found.seconds(sentence[0][0]), found.seconds(sentence[-1][1])
+        own = slice(first, first := first + len(sentence))
+        rows[own, fits.shape[1] :] = features.snrs(scene.samples, scene.sample_rate, start, end)
+    return rows
 
 
 def sentences_of(found: Decoding, spans: Sequence[Span], options: Options) -> list[list[Span]]:
@@ -84,7 +88,7 @@ def _believed(
         return [], 0.0, []  # any words were forced on a pause by the grammar
     sentences = sentences_of(found, spans, options)
     rows = word_features(found, free, sentences, options)
-    probabilities = rule.word.probabilities(rows)
+    probabilities = rule.of_words(rows)
     heard = found.words(probabilities)
     if options.task == "transcript":
         return heard, 1.0, _mismatches(found, heard, options)
@@ -152,36 +156,4 @@ def _alternatives(search: Search, found: Decoding, count: int) -> tuple[Alternat
     return tuple(
         Alternative(" ".join(word.text for word in replace(found, path=path).words()), path.score)
         for path in paths
-    )
-
-
-def evidence(found: Decoding) -> tuple[Floats, Floats]:
-    """What a whole-word model's judge sees: a row for each word, and one for the utterance."""
-    samples, rate, lexicon = found.scene.samples, found.scene.sample_rate, found.scene.models[0].lexicon
-    levels = [core.levels(samples, round(block * rate)) for block in _LEVEL_BLOCKS]
-    snrs = [math.asinh(min(speech - noise, 30) / 5) for speech, noise in levels]
-    background = lexicon.hmms, lexicon.numbers[SILENCE], lexicon.numbers.get(FILLER)
-    return core.evidence(found.scores, found.path, *background, _voicing(rate).measure(samples), snrs)
-
-
-_voicing = functools.cache(core.Voicing)
-
-
-def _judged(judge: Judge, found: Decoding, options: Options) -> tuple[list[Word], float, list[Rejection]]:
-    rows, overall = evidence(found)
-    belief = judge.in_vocabulary(overall, len(rows))
-    confidences, worth = judge.words(rows)
-    words = found.words(confidences)
-    if options.task == "transcript":
-        return words, belief, []
-    if belief < options.reject:
-        return [], belief, [_rejection(words, "it sounds like noise or other speech")]
-    # Leaving out a word could break a grammar's sentence.
-    extra = [
-        word for word, p in zip(words, worth, strict=True) if p < options.reject and options.task == "words"
-    ]
-    return (
-        [w for w in words if w not in extra],
-        belief,
-        [_rejection([w], "it sounds like noise") for w in extra],
     )

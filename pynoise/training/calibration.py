@@ -1,44 +1,38 @@
-"""Teaches the judge, from decodes of held-out speech and of sounds that should give no words."""
+"""Teaches a cepstral model's rule of belief, from held-out speech and sounds that should give no words."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pynoise.confidence import Judge
-from pynoise.confidence.classifier import Classifier
+from pynoise import core
+from pynoise.confidence import Belief
 from pynoise.confidence.fitting import fit_classifier
 from pynoise.contracts.examples import Example, TrainingSet
 from pynoise.core.arrays import Floats
 from pynoise.model import FILLER, Bank
-from pynoise.recognition.verdict import evidence
 from pynoise.training import trials
 from pynoise.training.augmentation import transcribed
+from pynoise.training.examiner import Examiner, Outcome
 from pynoise.training.noises import NoiseMaker
 from pynoise.training.recipe import Recipe
 from pynoise.training.trials import Trial
 
 _FALSE_REJECTIONS = 0.02
-"""Each test rejects by default at most this share of the held-out speech, heavy noise included."""
-# People mostly say what the recogniser expects, and strangers fit worse than held-out speakers do.
-_PRIOR_ODDS = {"sound": 0.5, "speech": 0.05}
-# In one word a stranger's accent looks like other speech, and other speech seldom yields just one word.
-_LONE_WORD_ODDS = 15.0
+"""By default about this share of the held-out speech is rejected, heavy noise included."""
+# The least probability of a word that is believed by default stays in this range.
+_THRESHOLDS = (0.05, 0.25)
+_SPOTTING_ODDS = 0.3
+# A cepstral filler fits a stranger's words about as well as their own models do, so it is kept dear.
+_FILLER_COST = 100.0
+# Words that were forced on speech by a wrong grammar are many, and easy to tell.
+_WRONG_GRAMMAR_WEIGHT = 0.15
+# In one word a stranger's accent looks like other speech, so it gets the benefit of the doubt.
+_LONE_WORD_WEIGHT = 3.0
+_SPOTTED_EVERY = 3
 _FRAMES_PER_DISTRACTION = 200
 _FEWEST_DISTRACTIONS = 8
 # In heavier noise, other speech cannot be told from the vocabulary without rejecting both.
 _LEAST_SNR_OF_OTHER_SPEECH = 8
-
-Kind = Literal["wanted", "disturbed", "speech", "sound"]
-"""Disturbed speech teaches only the tests of words. Those of the utterance would learn to pass noise."""
-
-
-class _Outcome(NamedTuple):
-    kind: Kind
-    words: Floats
-    utterance: Floats
-    right: list[bool]
-    extra: list[bool]
 
 
 def calibrate(
@@ -47,57 +41,72 @@ def calibrate(
     recipe: Recipe,
     noises: Sequence[Floats],
     estimate: Callable[[Recipe, TrainingSet], Bank],
-) -> Judge | None:
-    """A judge for the `bank` that `corpus` trained. `estimate` trains such a bank on a part of the corpus."""
-    if bank.lexicon.phones:  # the judge's evidence is measured on whole words only
-        return None
+) -> Belief | None:
+    """A rule for the `bank` that `corpus` trained. `estimate` trains such a bank on a part of the corpus."""
     own, penalty = Trial.of(bank, corpus), bank.settings.word_penalty
     folds = [*(trials.held_out(corpus, recipe, estimate) if recipe.rejection else ())] or [own]
     frames = own.affordable_frames(recipe.calibration_speech, recipe) // len(folds) + 1
     outcomes = []
-    for number, fold in enumerate(folds):
-        trial = fold.in_noise(frames, recipe, noises, 1 + number, varied=recipe.rejection)
-        known = transcribed(trial.corpus)
-        examples: dict[Kind, Sequence[Example]] = {"wanted": known.examples}
-        if recipe.rejection:
-            part = known.thinned(trial.corpus.frames // 4)
-            examples["disturbed"] = trials.with_changes_of_noise(part, noises, number).examples
-            examples["speech"] = _other_speech(trial.corpus)
-            examples["sound"] = _sounds(trial.corpus, noises, number)
-        outcomes += _decode(trial, penalty, examples)
-    return _judge(outcomes)
+    for number, fold in enumerate(folds, 1):
+        trial = fold._replace(bank=fold.bank.with_settings(word_penalty=penalty))
+        outcomes += examine(trial, frames, recipe, noises, number)
+    return fit_belief(outcomes, rejects=recipe.rejection)
 
 
-def _judge(outcomes: Sequence[_Outcome]) -> Judge | None:
-    kinds = np.array([outcome.kind for outcome in outcomes])
-    wanted = kinds == "wanted"
-    if not wanted.any():
-        return None
-    rows = np.concatenate([outcome.words for outcome in outcomes])
-    # Words that should not be there at all count a little, so that they get a low confidence too.
-    weights = np.repeat(
-        np.where(wanted | (kinds == "disturbed"), 1.0, 0.05), [len(outcome.right) for outcome in outcomes]
+def examine(trial: Trial, frames: int, recipe: Recipe, noises: Sequence[Floats], seed: int) -> list[Outcome]:
+    """Decodes of about `frames` of the trial's speech in noise and, for rejection, of other sounds."""
+    trial = trial.in_noise(frames, recipe, noises, seed, varied=recipe.rejection)
+    bank, corpus, known = trial.bank, trial.corpus, transcribed(trial.corpus)
+    items = [(example, example.words) for example in known]
+    if recipe.rejection:
+        disturbed = trials.with_changes_of_noise(known.thinned(corpus.frames // 5), noises, seed)
+        items += [(example, example.words) for example in disturbed]
+        items += [(example, ()) for example in (*_other_speech(corpus), *_sounds(corpus, noises, seed))]
+    has_filler = recipe.rejection and FILLER in bank.lexicon.numbers
+    examiner = Examiner(bank, trial.vocabulary, _FILLER_COST if has_filler else None)
+    # A grammar makes a compensation fit words to any sound, and a free search does not. Both must be seen.
+    free, forced = (
+        trial.compensator(
+            trial.search(bank.settings.word_penalty, may_be_empty=empty), bank.settings.compensation
+        )
+        for empty in (True, False)
     )
-    word = fit_classifier(rows, np.concatenate([outcome.right for outcome in outcomes]), weights)
-    if wanted.all():
-        return Judge(word)
-    spoken = weights == 1
-    extra = fit_classifier(rows[spoken], np.concatenate([o.extra for o in outcomes])[spoken], weights[spoken])
-    rows, tests = np.concatenate([outcome.utterance for outcome in outcomes]), {}
-    for kind, odds in _PRIOR_ODDS.items():
-        if (unwanted := kinds == kind).any():
-            used = wanted | unwanted
-            test = fit_classifier(
-                rows[used], wanted[used], np.where(wanted, 1, wanted.sum() / unwanted.sum())[used]
-            )
-            low = np.clip(np.quantile(test.probabilities(rows[wanted]), _FALSE_REJECTIONS), 0.02, 0.5)
-            tests[kind] = _with_odds(test, 1 / min(odds, low / (1 - low)))
-    return Judge(word, extra, tests.get("sound"), tests.get("speech"), _LONE_WORD_ODDS)
+
+    def decode(number: int) -> list[Outcome]:
+        example, said = items[number]
+        scene = (forced if number % 2 else free)(example)
+        if scene.scores is None:  # once, for all the decodes
+            scene = scene.with_scores(core.score([model.mixtures for model in scene.models], scene.features))
+        rng, spot = (
+            np.random.default_rng([seed, number, 3]),
+            recipe.rejection and number % _SPOTTED_EVERY == 0,
+        )
+        return list(examiner.outcomes(scene, said, trial.vocabulary, rng, spot=spot))
+
+    numbers = [number for number, (example, _) in enumerate(items) if example.frames]
+    return [outcome for outcomes in corpus.map("calibrating", decode, numbers) for outcome in outcomes]
 
 
-def _with_odds(classifier: Classifier, factor: float) -> Classifier:
-    *weights, bias = classifier.output
-    return Classifier(classifier.hidden, [*weights, bias + np.log(factor)])
+def fit_belief(outcomes: Sequence[Outcome], *, rejects: bool) -> Belief | None:
+    """The rule that `outcomes` teach. None if no decode had a fair chance."""
+    if not any(outcome.case == "fair" for outcome in outcomes):
+        return None
+    word = fit_classifier(
+        np.concatenate([outcome.rows for outcome in outcomes]),
+        np.concatenate([outcome.said for outcome in outcomes]),
+        np.concatenate([np.full(len(outcome.said), _weight(outcome)) for outcome in outcomes]),
+    )
+    if not rejects:
+        return Belief(word)
+    least = [min(word.probabilities(outcome.rows)) for outcome in outcomes if outcome.case == "fair"]
+    threshold = float(np.clip(np.quantile(least, _FALSE_REJECTIONS), *_THRESHOLDS))
+    return Belief(word, (1 - threshold) / threshold, _SPOTTING_ODDS, _FILLER_COST)
+
+
+def _weight(outcome: Outcome) -> float:
+    if outcome.case == "wrong grammar":
+        return _WRONG_GRAMMAR_WEIGHT
+    return _LONE_WORD_WEIGHT if outcome.case == "fair" and len(outcome.said) == 1 else 1.0
 
 
 def _other_speech(corpus: TrainingSet) -> list[Example]:
@@ -123,25 +132,3 @@ def _sounds(corpus: TrainingSet, noises: Sequence[Floats], seed: int) -> list[Ex
         range(max(_FEWEST_DISTRACTIONS, corpus.frames // _FRAMES_PER_DISTRACTION)),
     )
     return [*corpus.where(lambda example: not example.words), *made]
-
-
-def _decode(trial: Trial, word_penalty: float, examples: Mapping[Kind, Sequence[Example]]) -> list[_Outcome]:
-    from pynoise.corpus.scoring import align_words
-
-    # A grammar may force words on any sound, so the judge must have seen forced words.
-    search = trial.search(word_penalty, may_be_empty=False)
-    compensate = trial.compensator(search, trial.bank.settings.compensation)
-
-    def decode(item: tuple[Kind, Example]) -> _Outcome | None:
-        kind, example = item
-        if (found := search.best(compensate(example))) is None:
-            return None
-        pairs = align_words(
-            example.words if kind in ("wanted", "disturbed") else (), [word.text for word in found.words()]
-        )
-        pairs = [(said, heard) for said, heard in pairs if heard is not None]
-        right, extra = [said == heard for said, heard in pairs], [said is None for said, _ in pairs]
-        return _Outcome(kind, *evidence(found), right, extra)
-
-    items = [(kind, example) for kind, group in examples.items() for example in group if example.frames]
-    return [outcome for outcome in trial.corpus.map("calibrating", decode, items) if outcome]

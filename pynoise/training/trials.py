@@ -23,7 +23,7 @@ _SNRS = (-1, 0, 1, 2, 4, 6, 9, 12, 16, 22, 30, 40, 60, 60)
 _FOLDS = 2
 _MOST_FOLD_FRAMES = 100_000
 _STRAY_SHARE = 0.2
-# A judge that has met only lone words takes every second word for an extra one.
+# A rule that has met only lone words takes every second word for an extra one.
 _PHRASE_SHARE = 0.4
 _MOST_WORDS_JOINED = 4
 _PAUSE_SECONDS = (0.0, 0.1, 0.25, 0.5, 1.0)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pynoise
 from pynoise import FILLER, Network, Utterance
+from pynoise.confidence.general import general_belief
 from pynoise.model.bundled import locate
 
 RATE = 8000
@@ -95,7 +96,8 @@ def main(data: Path, model: Path) -> None:
         bank = pynoise.train(
             corpus, gaussians=12, bank_by="voice", compensation=COMPENSATION, sample_rate=RATE, noise=noise
         )
-    bank.with_settings(word_penalty=WORD_PENALTY).save(model)
+    # The general rule has met strangers and real talk, which this corpus lacks.
+    bank.with_settings(word_penalty=WORD_PENALTY, judge=general_belief(rejects=True)).save(model)
 
 
 if __name__ == "__main__":

@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 
 from pynoise import core
+from pynoise.confidence.features import snrs
 
 SILENCE, FILLER = 0, 1
 
 
-def features(frames, words, pause):
+def features(frames, words, pause, filler_states=(FILLER,)):
     """Each frame is its state on the path, and the scores of that state, silence, the filler and a rival."""
-    scores = np.zeros((len(frames), 8), np.float32)
+    scores = np.full((len(frames), 8), -99, np.float32)
     for row, (state, own, silence, filler, rival) in zip(scores, frames, strict=True):
         row[[SILENCE, FILLER, 7, state]] = silence, filler, rival, own
     states, models = [frame[0] for frame in frames], [0] * len(frames)
     paths = core.Path(0, [], models, states), core.Path(0, [], models, [7] * len(frames))
-    rows = core.word_features(scores, range(8), paths, ([SILENCE], [FILLER]), [words], pause)
+    rows = core.word_features(scores, range(8), paths, ([SILENCE], filler_states), [words], pause)
     return [dict(zip(core.word_feature_names(), row, strict=True)) for row in rows]
 
 
@@ -38,6 +39,8 @@ def test_each_feature_of_a_word():
         "sentence_fit": (4 - 2 - 5) / 3,
         "speech_between": 0,
         "speech_beside": 0,
+        "rival_fit": (-10 - 5) / 5,
+        "sentence_rival_fit": (-10 - 5) / 5,
     }
     sizes = {"log_states": 3, "log_frames_per_state": 5 / 3, "log_sentence_states": 3}
     expected = {name: math.asinh(x) for name, x in ratios.items()} | {
@@ -53,6 +56,29 @@ def test_speech_counts_against_a_sentence_until_a_pause_parts_them(pause, beside
     for found in features(frames, [(5, 10), (11, 16)], pause):
         assert found["speech_beside"] == pytest.approx(math.asinh(10 * beside / 10))
         assert found["speech_between"] == pytest.approx(math.asinh(10 * 1 / 10))
+
+
+def test_the_sentences_rival_fit_weighs_each_frame_equally():
+    first, second = features([(2, 0, -9, 5, 4), *[(3, 0, -9, 5, 1)] * 3], [(0, 1), (1, 4)], 1)
+    assert [first["rival_fit"], second["rival_fit"]] == pytest.approx([math.asinh(-4), math.asinh(-1)])
+    assert first["sentence_rival_fit"] == second["sentence_rival_fit"] == pytest.approx(math.asinh(-7 / 4))
+
+
+def test_with_no_filler_the_best_state_is_the_background():
+    (found,) = features([(2, 1, -9, -9, 4)] * 3, [(0, 3)], 1, filler_states=())
+    assert [found["frame_fit"], found["filler_over_silence"]] == pytest.approx(
+        [math.asinh(-3), math.asinh(13)]
+    )
+
+
+@pytest.mark.parametrize(("decibels", "expected"), [(15, 15), (60, 30)])
+def test_the_snrs_are_those_of_the_sound_near_the_sentence(decibels, expected):
+    samples = np.random.default_rng(0).normal(0, 1e-4, 80_000).astype(np.float32)
+    samples[40_000:48_000] *= 10 ** (decibels / 20)
+    near = snrs(samples, 8000, 5, 6)
+    assert 5 * np.sinh(near) == pytest.approx([expected] * 2, abs=1.5)
+    samples[:30_000] = 0.5
+    assert snrs(samples, 8000, 5, 6) == near
 
 
 def test_spans_outside_the_frames_are_refused():

@@ -177,7 +177,8 @@ def test_changed_options_of_the_front_end(whole, decodes_or_is_refused, data):
 def test_a_changed_tensor(whole, decodes_or_is_refused, data):
     header, tensors = parts_of(whole)
     name = data.draw(st.sampled_from(sorted(tensors)))
-    forms = list(spoilt_arrays(tensors.pop(name)))
+    with np.errstate(over="ignore"):
+        forms = list(spoilt_arrays(tensors.pop(name)))
     if form := data.draw(st.integers(0, len(forms))):
         tensors[name] = forms[form - 1]
     assert decodes_or_is_refused(joined(header, tensors))
@@ -305,14 +306,6 @@ CALLS = {
     "Graph.viterbi": (GRAPH.viterbi, dict(scores=SCORES, beam=10.0)),
     "Graph.alternatives": (GRAPH.alternatives, dict(scores=SCORES, count=3, beam=10.0, ignored=[0])),
     "Graph.posteriors": (GRAPH.posteriors, dict(scores=SCORES)),
-    "evidence": (
-        core.evidence,
-        dict(scores=SCORES, path=PATH, hmms=HMMS, silence=0, filler=None, sound=np.ones((2, 3))),
-    ),
-    "Voicing": (
-        lambda sample_rate, samples: core.Voicing(sample_rate).measure(samples),
-        dict(sample_rate=8000.0, samples=SAMPLES),
-    ),
     "word_features": (
         core.word_features,
         dict(

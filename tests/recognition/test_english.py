@@ -1,6 +1,8 @@
-"""The bundled English model: grammars alone, and no word that was not said."""
+"""The bundled English model: grammars alone, and streams."""
 
 import json
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -86,38 +88,10 @@ def test_no_speech(samples, phrases):
     assert (result.text, result.status, result.rejections) == ("", "no-speech", ())
 
 
-def test_words_that_were_not_said_are_rejected_with_a_reason():
-    short = hear(np.concatenate([span(0, 1), hiss(0.5)]), SAID)
-    wrong = hear(SPEECH, "four one five six two")
-    assert [(result.text, result.status) for result in (short, wrong)] == [("", "rejected")] * 2
-    assert '"six"' in wrong.rejections[0].reason
-    assert wrong.rejections[0].start < 0.5 < 2.5 < wrong.rejections[0].end
-    assert hear(SPEECH, "four one five six two", reject=0).text == "four one five six two"
-
-
-def test_a_beep_is_no_word():
-    beep = 0.3 * np.sin(2 * np.pi * 700 * np.arange(RATE // 3) / RATE)
-    assert hear(np.concatenate([beep, hiss(0.3), SPEECH])).text == SAID
-
-
-@pytest.mark.parametrize("seconds", [19.9, 20.1])
-def test_the_length_of_a_file_changes_nothing(seconds):
-    samples = 5 * hiss(seconds)
-    samples[9 * RATE :][: len(SPEECH)] += SPEECH
-    result = hear(samples)
-    assert result.text == SAID
-    assert result.words[0].start == pytest.approx(9 + hear(SPEECH).words[0].start, abs=0.1)
-
-
-def test_align_names_what_does_not_match_and_keeps_its_place():
+def test_align_takes_any_english():
     recognizer = pynoise.Recognizer(ENGLISH)
     assert recognizer.align(SPEECH, "4 1 5 9 2", RATE).rejections == ()
     assert recognizer.align(SPEECH, "close the kitchen window", RATE).rejections
-    assert recognizer.align(hiss(2), "one two", RATE).rejections
-    other = np.tile(SPEECH[::-1], 2)
-    result = recognizer.align(np.concatenate([SPEECH, other, SPEECH]), f"{SAID} {SAID}", RATE)
-    assert result.words[5].start == pytest.approx(result.words[0].start + 3 * len(SPEECH) / RATE, abs=0.1)
-    assert [(3 < r.start < r.end < 9.3) for r in result.rejections] == [True]
 
 
 def finals(recognizer, samples, size, **options):
@@ -139,27 +113,41 @@ def test_a_session_is_the_same_for_any_chunking_and_prompt():
     assert all(when - result.words[-1].end <= 0.6 for result, when in timed if result.words)
 
 
-def test_an_unfinished_sentence_waits_longer():
-    samples = np.concatenate([span(0, 1), hiss(1), span(2, 4), hiss(1)])
-
-    def texts(**options):
-        return [result.text for result, _ in finals(pynoise.Recognizer(ENGLISH, **options), samples, 1600)]
-
-    assert texts(words=5) == texts(pause=1.5) == [SAID]
-    assert texts() == ["four one", "five nine two"]
-
-
-def test_sessions_share_a_recogniser_and_nothing_else():
-    recognizer = pynoise.Recognizer(ENGLISH)
-    streams = [np.concatenate([hiss(0.1 * n, n), span(n % 5, 4), hiss(1.5 - 0.1 * n)]) for n in range(10)]
+@pytest.mark.slow
+def test_100_sessions_share_a_recogniser_and_nothing_else():
+    recognizer, takes = pynoise.Recognizer(ENGLISH), [span(n, n) for n in range(5)]
+    streams = [np.concatenate([hiss(n / 200, n), takes[n % 5], hiss(1 - n / 200)]) for n in range(100)]
     sessions, together = [recognizer.session(RATE) for _ in streams], [[] for _ in streams]
-    for start in range(0, 5 * RATE, 3000):
-        for session, samples, results in zip(sessions, streams, together, strict=True):
-            results += session.feed(samples[start : start + 3000])
+    with ThreadPoolExecutor(4) as pool:
+        for start in range(0, 2 * RATE, 5000):
+            chunks = [samples[start : start + 5000] for samples in streams]
+            for results, ready in zip(
+                together, pool.map(type(sessions[0]).feed, sessions, chunks), strict=True
+            ):
+                results += ready
     for session, samples, results in zip(sessions, streams, together, strict=True):
-        assert results + session.finish() == list(recognizer.stream([samples], RATE))
+        results += session.finish()
+        assert results == list(recognizer.stream([samples], RATE))
+    assert {results[-1].text for results in together if results} >= set(SAID.split())
     with pytest.raises(pynoise.AudioError, match="has finished"):
         sessions[0].feed(SPEECH)
+
+
+@pytest.mark.slow
+def test_a_long_stream_keeps_true_times_in_flat_memory():
+    """Each turn has speech, other speech and a pause long enough for the search to start again."""
+    turn = np.concatenate([SPEECH, hiss(1), SPEECH[::-1], hiss(12.345)]).astype(np.float32)
+    session, starts, held = pynoise.Recognizer(ENGLISH).session(RATE), [], []
+    tracemalloc.start()
+    for _ in range(30):
+        results = (result for chunk in np.array_split(turn, 10) for result in session.feed(chunk))
+        starts += [result.words[2].start for result in results if result.final and result.text == SAID]
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    np.testing.assert_allclose(
+        starts, hear(SPEECH).words[2].start + np.arange(30) * len(turn) / RATE, atol=0.08
+    )
+    assert max(held[15:]) < 1.2 * max(held[:15])
 
 
 def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):

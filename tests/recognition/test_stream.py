@@ -69,6 +69,14 @@ def test_partial_results_lead_to_a_prompt_final_one(twice):
     assert all(when - result.words[-1].end <= 0.8 for result, when in results if result.final)
 
 
+@pytest.mark.parametrize("spot", [False, True])
+def test_any_chunking_gives_the_same_results_under_compensation(twice, spot):
+    recognizer = pynoise.Recognizer("digits", words=5)
+    first, *others = (list(recognizer.stream(in_chunks(twice, n), 16000, spot=spot)) for n in (10**6, 777))
+    assert others == [first]
+    assert [result.text for result in first if result.final] == [SAID, SAID]
+
+
 def test_a_grammar_applies_to_each_utterance(twice):
     finals = pynoise.Recognizer("digits", words=5).stream([twice], 16000, partial=False)
     assert [result.text for result in finals] == [SAID, SAID]
@@ -81,6 +89,7 @@ def test_speech_with_no_pause_is_cut_between_words(tones):
     assert " ".join(result.text for result in results).split() == words
 
 
+@pytest.mark.slow
 def test_an_hour_keeps_true_times_in_flat_memory(tones, tmp_path):
     samples, starts = monologue(SENTENCES, edge=1.9)
     repeats = int(np.ceil(3600 * RATE / len(samples)))

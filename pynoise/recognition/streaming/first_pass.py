@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pynoise import core
-from pynoise.confidence import Belief
 from pynoise.core.arrays import Floats
 from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE
@@ -14,6 +13,9 @@ from pynoise.recognition.options import Options
 from pynoise.recognition.scoring import Scorer
 from pynoise.recognition.search import BACKGROUND, Search, is_word
 from pynoise.recognition.streaming import endpoints
+
+# The final pass may keep the filler dear. This one must follow all other speech with it.
+_DEAREST = 20.0
 
 
 class Heard(NamedTuple):
@@ -33,7 +35,7 @@ class FirstPass:
         bank, self.spots = search.bank, spot
         lexicon, judge, penalty = bank.lexicon, bank.settings.judge, bank.settings.word_penalty
         self.rules = endpoints.rules_for(options.pause, penalty, bank.analysis.frame_seconds)
-        filler_cost = judge.filler_cost if isinstance(judge, Belief) else penalty
+        filler_cost = min(penalty if bank.filler_cost is None else bank.filler_cost, penalty + _DEAREST)
         others = search.free_grammar(filler_cost if FILLER in lexicon.numbers else None)
         if spot:
             self._network, self._outside = _spotting(search.grammar, others, filler_cost)
@@ -49,7 +51,7 @@ class FirstPass:
         ]
         self.is_silence = np.isin(self.scorer.columns, lexicon.states_of(SILENCE))
         self._bonus = np.zeros(len(self.scorer.columns), np.float32)
-        if spot and isinstance(judge, Belief):
+        if spot and judge and FILLER in lexicon.numbers:
             self._bonus[np.isin(self.scorer.columns, lexicon.states_of(FILLER))] = judge.spotting_bonus
 
     def decoder(self) -> core.OnlineDecoder:

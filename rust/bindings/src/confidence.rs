@@ -3,68 +3,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::convert::{Array, Object, Result, indices, output, table, vector};
-use crate::search::{Path, WordHmms};
-
-/// Measures how much audio at `sample_rate` Hz is like a voice.
-#[pyclass(frozen, module = "pynoise.core")]
-pub struct Voicing {
-    voicing: confidence::Voicing,
-    sample_rate: f32,
-}
-
-#[pymethods]
-impl Voicing {
-    #[new]
-    fn new(sample_rate: f32) -> Result<Self> {
-        Ok(Self { voicing: confidence::Voicing::new(sample_rate)?, sample_rate })
-    }
-
-    /// A row for each 25 ms: the periodicity at a voice's pitch, from 0 to 1; the steadiness of that pitch, from
-    /// −1 to 1; and the level in dB.
-    fn measure<'py>(&self, samples: &Object<'py>) -> Result<Array<'py, f32>> {
-        let (py, samples) = (samples.py(), vector("samples", samples)?);
-        let samples = samples.values();
-        let moments = py.detach(|| self.voicing.measure(samples))?;
-        let values = moments.iter().flat_map(|moment| [moment.periodicity, moment.steadiness, moment.level]);
-        Ok(output(py, values.collect(), &[moments.len(), 3])?)
-    }
-
-    fn __getnewargs__(&self) -> (f32,) {
-        (self.sample_rate,)
-    }
-}
-
-/// The measures behind a whole-word model's confidences: a row for each word of `path`, and one for the utterance.
-///
-/// Args:
-///     scores: (frames, each model's states in turn).
-///     path: the best path through them.
-///     hmms: all the model's words, with no tied states.
-///     silence: the number of that word.
-///     filler: the number of that word, or None.
-///     sound: what `Voicing` measures of the same utterance.
-///     context: values that end each row.
-#[pyfunction]
-#[pyo3(signature = (scores, path, hmms, silence, filler, sound, context=Vec::new()))]
-pub fn evidence<'py>(
-    scores: &Object<'py>,
-    path: &Path,
-    hmms: &WordHmms,
-    silence: usize,
-    filler: Option<usize>,
-    sound: &Object<'py>,
-    context: Vec<f32>,
-) -> Result<(Array<'py, f32>, Array<'py, f32>)> {
-    let (py, scores) = (scores.py(), table("scores", scores)?);
-    let (scores, background) = (scores.matrix()?, confidence::Background { hmms: &hmms.hmms, silence, filler });
-    let sound = table("sound", sound)?;
-    let sound = sound.matrix()?;
-    let words = py.detach(|| confidence::evidence(scores, &path.0, background, sound, &context))?;
-    let shared = confidence::UTTERANCE_MEASURES + context.len();
-    let width = confidence::WORD_MEASURES + shared;
-    let (count, utterance) = (words.len() / width, words.get(confidence::WORD_MEASURES..width).unwrap_or(&[]).to_vec());
-    Ok((output(py, words, &[count, width])?, output(py, utterance, &[count.min(1), shared])?))
-}
+use crate::search::Path;
 
 /// The names of the columns of `word_features`.
 #[pyfunction]
@@ -78,7 +17,7 @@ pub fn word_feature_names() -> Vec<&'static str> {
 ///     scores: (frames, each model's `columns` in turn).
 ///     columns: the states that were scored, rising.
 ///     paths: the best path under the grammar, and the best through any words of the vocabulary.
-///     background: the states of silence, and those of the filler.
+///     background: the states of silence, and those of the filler. With no filler, each frame's best state serves.
 ///     sentences: for each sentence, each word's first frame and the frame after its last.
 ///     pause: the frames without speech that part a sentence from other speech.
 ///

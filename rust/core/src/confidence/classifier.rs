@@ -1,4 +1,4 @@
-//! The small networks that turn evidence into probabilities.
+//! The small network that turns a word's features into a probability.
 
 use crate::error::ensure_finite;
 use crate::{Matrix, Result, ensure};

@@ -8,8 +8,8 @@ use std::ops::Range;
 use crate::search::Path;
 use crate::{Matrix, Result, ensure};
 
-/// The columns of [`word_features`].
-pub const WORD_FEATURES: [&str; 13] = [
+/// The columns of [`word_features`]. Saved models read them by place, so new ones go at the end.
+pub const WORD_FEATURES: [&str; 15] = [
     // The mean fit, with each state counting equally: a wrong word rushes through the states that do not fit.
     "state_fit",
     "frame_fit",
@@ -23,12 +23,15 @@ pub const WORD_FEATURES: [&str; 13] = [
     "filler_over_silence",
     "log_states",
     "log_frames_per_state",
-    // The rest are the same for every word of the sentence.
+    // These four are the same for every word of the sentence.
     "sentence_fit",
     "log_sentence_states",
     // The frames of speech that no word covers, for each that one does: between the words, and beside them.
     "speech_between",
     "speech_beside",
+    // The mean log likelihood of the word, and of the sentence, less that of each frame's best state but the filler's.
+    "rival_fit",
+    "sentence_rival_fit",
 ];
 
 /// The log likelihoods of one frame, under the path's model.
@@ -40,11 +43,17 @@ pub struct Frame {
     pub free: f32,
     pub silence: f32,
     pub filler: f32,
+    /// The best of all states but the filler's.
+    pub rival: f32,
 }
 
 impl Frame {
     fn fit(&self) -> f32 {
         self.own - self.silence.max(self.filler)
+    }
+
+    fn rival_fit(&self) -> f32 {
+        self.own - self.rival
     }
 
     fn is_speech(&self) -> bool {
@@ -53,6 +62,7 @@ impl Frame {
 }
 
 /// Picks each frame's scores. `columns` are the states, rising, for which each model has a column of `scores`.
+/// With no `filler`, the rival stands in for it.
 pub fn frames_of(
     scores: Matrix,
     columns: &[usize],
@@ -69,14 +79,18 @@ pub fn frames_of(
         ensure!(found.is_some(), "columns must rise, and include every state of the paths and the background");
         Ok(found.unwrap_or_default())
     };
-    ensure!(!silence.is_empty() && !filler.is_empty(), "silence and filler must each have a state");
+    ensure!(!silence.is_empty(), "silence must have a state");
     let (own, others, silence, filler) =
         (places(&path.states)?, places(&free.states)?, places(silence)?, places(filler)?);
+    let mut handicaps = vec![0.0; width];
+    filler.iter().for_each(|&place| handicaps[place] = f32::NEG_INFINITY);
     let frame = |(t, row): (usize, &[f32])| {
         let scores = &row[path.models[t] * width..];
         let best = |places: &[usize]| places.iter().map(|&place| scores[place]).fold(f32::MIN, f32::max);
         let free = row[free.models[t] * width + others[t]];
-        Frame { state: path.states[t], own: scores[own[t]], free, silence: best(&silence), filler: best(&filler) }
+        let rival = scores.iter().zip(&handicaps).map(|(score, handicap)| score + handicap).fold(f32::MIN, f32::max);
+        let filler = if filler.is_empty() { rival } else { best(&filler) };
+        Frame { state: path.states[t], own: scores[own[t]], free, silence: best(&silence), filler, rival }
     };
     Ok(scores.rows().enumerate().map(frame).collect())
 }
@@ -103,6 +117,7 @@ pub fn word_features(frames: &[Frame], words: &[Range<usize>], pause: usize) -> 
         (10.0 * between / spoken).asinh(),
         (10.0 * beside / spoken).asinh(),
     ];
+    let rival_fit = words.iter().flat_map(|word| &frames[word.clone()]).map(Frame::rival_fit).sum::<f32>() / spoken;
     let row = |(place, (word, fits)): (usize, (&Range<usize>, &Vec<f32>))| {
         let own = &frames[word.clone()];
         let from = if place == 0 { start } else { words[place - 1].end.midpoint(word.start) };
@@ -120,7 +135,8 @@ pub fn word_features(frames: &[Frame], words: &[Range<usize>], pause: usize) -> 
             mean(own, |frame| frame.filler - frame.silence),
         ];
         let sizes = [fits.len() as f32, own.len() as f32 / fits.len() as f32];
-        ratios.map(f32::asinh).into_iter().chain(sizes.map(f32::ln)).chain(sentence)
+        let rivals = [mean(own, Frame::rival_fit), rival_fit].map(f32::asinh);
+        ratios.map(f32::asinh).into_iter().chain(sizes.map(f32::ln)).chain(sentence).chain(rivals)
     };
     Ok(words.iter().zip(&fits).enumerate().flat_map(row).collect())
 }

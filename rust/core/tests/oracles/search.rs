@@ -4,7 +4,6 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use pynoise_core::Matrix;
-use pynoise_core::confidence::word_posteriors;
 use pynoise_core::search::{
     EndpointRule, Graph, OnlineDecoder, WordArc, WordHmms, alternatives, forward_backward, viterbi,
 };
@@ -229,29 +228,6 @@ proptest! {
             moves[state].iter_mut().zip(counts).for_each(|(expected, count)| *expected -= count);
         }
         prop_assert!(moves.as_flattened().iter().all(|gap| gap.abs() < 0.02));
-    }
-
-    #[test]
-    fn a_word_loop_equals_brute_force(mut case in small_and_long(), excluded in 0usize..4, seed in 0usize..1000) {
-        let words = (0..case.state_counts.len()).filter(|&word| word != excluded);
-        case.arcs = words.map(|word| WordArc { source: 0, target: 0, word: Some(word), weight: 0.0, model: 0 }).collect();
-        (case.starts, case.finals) = (vec![(0, 0.0)], vec![(0, 0.0)]);
-        case.scores.iter_mut().for_each(|score| *score /= 8.0);
-        let (walks, graph) = (case.walks(), case.graph());
-        if walks.is_empty() {
-            return Ok(());
-        }
-        let doubled: Vec<Vec<_>> = case.scores().rows().map(|row| row[..case.states()].iter().map(|s| 2.0 * s).collect()).collect();
-        let rows: Vec<_> = doubled.iter().map(Vec::as_slice).collect();
-        let states: Vec<_> = (0..rows.len()).map(|t| (seed + 7 * t) % case.states()).collect();
-        let total = log_sum_exp(walks.iter().map(|walk| walk.score));
-        for (t, found) in word_posteriors(graph.hmms(), Some(excluded), &rows, 0.5, &states).unwrap().into_iter().enumerate() {
-            let mut words = case.state_counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count)..*end));
-let word = words.find(|word| word.contains(&states[t])).unwrap();
-            let through = walks.iter().filter(|walk| word.contains(&walk.frames[t].0));
-            let expected: f64 = through.map(|walk| (walk.score - total).exp()).sum();
-            prop_assert!((f64::from(found) - expected).abs() < 1e-3, "{found} != {expected}");
-        }
     }
 }
 

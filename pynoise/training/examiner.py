@@ -1,0 +1,86 @@
+"""Decodes in which it is known which words were said. The rule of belief is learned from them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pynoise import defaults
+from pynoise.contracts.scene import Scene
+from pynoise.core.arrays import Floats
+from pynoise.grammar.network import Network
+from pynoise.model import Bank
+from pynoise.recognition.options import Options, Task
+from pynoise.recognition.search import Search, is_word
+from pynoise.recognition.verdict import sentences_of, word_features
+
+Case = Literal["fair", "wrong grammar", "foreign"]
+"""The grammar allowed what was said, or it did not, or no words were known to be said."""
+
+
+class Outcome(NamedTuple):
+    """The words of one decode."""
+
+    rows: Floats
+    """The features of each."""
+    said: NDArray[np.bool_]
+    case: Case
+
+
+class Examiner:
+    """Decodes an utterance as users would: with no grammar, with the right one, and with wrong ones."""
+
+    def __init__(self, bank: Bank, vocabulary: Sequence[str], filler_cost: float | None) -> None:
+        self._bank, self._filler_cost = bank, filler_cost
+        self._vocabulary = frozenset(vocabulary)
+        self._free = self._search(Network.loop(vocabulary, -bank.settings.word_penalty))
+
+    def outcomes(
+        self, scene: Scene, said: Sequence[str], pool: Sequence[str], rng: np.random.Generator, *, spot: bool
+    ) -> Iterator[Outcome]:
+        """`said` is empty for noise or unknown speech. Wrong words come from `pool`.
+
+        With `spot`, the utterance also serves as other speech in which sentences are spotted.
+        """
+
+        def some(count: int) -> list[str]:
+            return [pool[n] for n in rng.integers(len(pool), size=count)]
+
+        def under(sentences: Sequence[Sequence[str]], task: Task) -> Iterator[Outcome]:
+            search = self._search(Network.phrases(map(" ".join, sentences)))
+            return self._decode(search, scene, task, said, said in sentences)
+
+        said = list(said)
+        known = said if self._vocabulary.issuperset(said) else []
+        yield from self._decode(self._free, scene, "words", known, bool(known))
+        others = [some(int(rng.integers(1, 5))) for _ in range(rng.integers(1, 25))]
+        if said:
+            yield from under([said, *others], "sentence")
+            place = int(rng.integers(len(said)))
+            changed = [*said[:place], *some(1), *said[place + 1 :]]
+            yield from under([changed if rng.random() < 0.75 else [*said, *some(2)]], "sentence")
+        if spot or not said:
+            yield from under(others, "spotted" if spot and rng.random() < 0.6 else "sentence")
+        if spot and said:
+            yield from under([said[place : place + int(rng.integers(1, 4))]], "spotted")
+
+    def _search(self, grammar: Network) -> Search:
+        return Search(self._bank, grammar, defaults.TOPOLOGY, self._filler_cost)
+
+    def _decode(
+        self, search: Search, scene: Scene, task: Task, said: Sequence[str], is_allowed: bool
+    ) -> Iterator[Outcome]:
+        from pynoise.corpus.scoring import align_words
+
+        found = search.best(scene)
+        if found is None or not (spans := [(start, end) for arc, start, end in found.steps if is_word(arc)]):
+            return
+        options, heard = Options(task), [word.text for word in found.words()]
+        free = found.path if task == "words" else search.free_path(found)
+        rows = word_features(found, free, sentences_of(found, spans, options), options)
+        # Words that sound the same count as one.
+        sounds = ([str(self._bank.lexicon.chains(word)[0]) for word in words] for words in (said, heard))
+        pairs = align_words(*sounds)
+        case: Case = "fair" if is_allowed else "wrong grammar" if said else "foreign"
+        yield Outcome(rows, np.array([truth == word for truth, word in pairs if word is not None]), case)
