@@ -20,14 +20,13 @@ from pynoise.training.trials import Trial
 _FALSE_REJECTIONS = 0.02
 """By default about this share of the held-out speech is rejected, heavy noise included."""
 # The least probability of a word that is believed by default stays in this range.
-_THRESHOLDS = (0.05, 0.25)
+_THRESHOLDS = (0.1, 0.2)
 _SPOTTING_ODDS = 0.3
-# A cepstral filler fits a stranger's words about as well as their own models do, so it is kept dear.
-_FILLER_COST = 100.0
-# Words that were forced on speech by a wrong grammar are many, and easy to tell.
-_WRONG_GRAMMAR_WEIGHT = 0.15
-# In one word a stranger's accent looks like other speech, so it gets the benefit of the doubt.
-_LONE_WORD_WEIGHT = 3.0
+# A cepstral filler fits a stranger's words about as well as their own models do. If it were cheap, it would
+# also hide all of other speech but its most likely word. So it takes only long or very strange sounds.
+_FILLER_COST = 300.0
+# The weakest word decides, so a foreign sound weighs as much as this many words, however many it gave.
+_FOREIGN_WEIGHT = 5.0
 _SPOTTED_EVERY = 3
 _FRAMES_PER_DISTRACTION = 200
 _FEWEST_DISTRACTIONS = 8
@@ -104,9 +103,8 @@ def fit_belief(outcomes: Sequence[Outcome], *, rejects: bool) -> Belief | None:
 
 
 def _weight(outcome: Outcome) -> float:
-    if outcome.case == "wrong grammar":
-        return _WRONG_GRAMMAR_WEIGHT
-    return _LONE_WORD_WEIGHT if outcome.case == "fair" and len(outcome.said) == 1 else 1.0
+    """Of each of its words."""
+    return _FOREIGN_WEIGHT / len(outcome.said) if outcome.case == "foreign" else 1.0
 
 
 def _other_speech(corpus: TrainingSet) -> list[Example]:
