@@ -1,9 +1,9 @@
-"""Fit the general rules of belief for cepstral models. `digits` and models of format version 1 use them.
+"""Fit the rule of belief of `digits`, and the general rules that models of format version 1 get.
 
     python recipes/belief/make.py DATA CORPORA
 
 DATA holds an4/, fsdd/, commands/train/, noise/train/ and music/train.flac, and CORPORA holds librispeech.tsv.
-Each of several unlike models is tried on speech that did not train it, and the outcomes are pooled.
+Each of several unlike models is tried on altered speech in noise, most of it new to the model.
 """
 
 import sys
@@ -17,13 +17,15 @@ import pynoise
 from pynoise import FILLER, Bank, Recipe, TrainingSet, Utterance, read_corpus
 from pynoise.audio import resample
 from pynoise.confidence.general import general_file
+from pynoise.model.bundled import locate
 from pynoise.training.calibration import examine, fit_belief
 from pynoise.training.examiner import Outcome
 from pynoise.training.trials import Trial
 
 RATE = 8000
-# Chosen on development speakers, where it rejects as much as the judges of format version 1 did.
-ODDS = 4.0
+# Chosen on development speakers, to reject as much as the judges of format version 1 did.
+DIGITS_ODDS, GENERAL_ODDS = 11.5, 7.5
+DIGITS_WEIGHT = 5  # among the models behind the general rule
 # Words that hold a digit's sound are not taught as speech to reject.
 NEAR_DIGITS = ("teen", "ty", "th")
 
@@ -37,8 +39,8 @@ def unknown(utterances: Sequence[Utterance]) -> list[Utterance]:
     return [replace(utterance, text=FILLER) for utterance in utterances]
 
 
-def gather(data: Path, corpora: Path) -> dict[bool, list[Outcome]]:
-    """The outcomes for models that reject, and for plain ones."""
+def gather(data: Path, corpora: Path) -> tuple[list[Outcome], list[Outcome], list[Outcome]]:
+    """The outcomes of `digits`, of smaller models that reject, and of plain ones."""
     digits, strings = Bank.load("digits"), read_corpus(data / "an4/digits-train.tsv")
     seen, unseen = (every_other_speaker(strings, first) for first in (0, 1))
     letters = unknown(
@@ -73,26 +75,22 @@ def gather(data: Path, corpora: Path) -> dict[bool, list[Outcome]]:
     half, few = (pynoise.train(part, sample_rate=RATE, recipe=quick) for part in (seen, takes))
     plain_half, plain_few = (pynoise.train(part, sample_rate=RATE, recipe=plain) for part in (seen, takes))
     later = [utterance for utterance in words if utterance not in takes]
-    return {
-        True: [
-            *tried(half, [*unseen, *unseen, *lone[::2], *letters[::2], *talk[::2]], 150_000, default),
-            *tried(digits, [*strings, *lone[1::2], *letters[1::4], *talk[1::2]], 80_000, default),
-            *tried(few, [*later, *unknown(rest[::4]), *talk[::8]], 16_000, default),
-        ],
-        False: [
-            *tried(plain_half, [*unseen, *lone[::4]], 60_000, plain),
-            *tried(plain_few, later, 8_000, plain),
-        ],
-    }
+    return (
+        tried(digits, [*strings, *lone[1::2], *letters[1::4], *talk[1::2]], 80_000, default),
+        tried(half, [*unseen, *unseen, *lone[::2], *letters[::2], *talk[::2]], 150_000, default)
+        + tried(few, [*later, *unknown(rest[::4]), *talk[::8]], 16_000, default),
+        tried(plain_half, [*unseen, *lone[::4]], 60_000, plain) + tried(plain_few, later, 8_000, plain),
+    )
 
 
-def save(outcomes: dict[bool, list[Outcome]]) -> None:
-    for rejects, own in outcomes.items():
-        rule = fit_belief(own, rejects=rejects)
-        assert rule
-        rule = replace(rule, odds=ODDS) if rejects else rule
-        safetensors.numpy.save_file(rule.arrays(), general_file(rejects=rejects))
+def save(digits: list[Outcome], smaller: list[Outcome], plain: list[Outcome]) -> None:
+    own, general = (fit_belief(part, rejects=True) for part in (digits, DIGITS_WEIGHT * digits + smaller))
+    lenient = fit_belief(plain, rejects=False)
+    assert own and general and lenient
+    Bank.load("digits").with_settings(judge=replace(own, odds=DIGITS_ODDS)).save(locate("digits"))
+    for rule in (replace(general, odds=GENERAL_ODDS), lenient):
+        safetensors.numpy.save_file(rule.arrays(), general_file(rejects=rule.rejects))
 
 
 if __name__ == "__main__":
-    save(gather(Path(sys.argv[1]), Path(sys.argv[2])))
+    save(*gather(Path(sys.argv[1]), Path(sys.argv[2])))

@@ -3,6 +3,7 @@
     python recipes/digits/train.py DATA [MODEL]
 
 DATA holds an4/digits-train-all-words.tsv, fsdd/train.tsv, noise/train/ and music/train.flac.
+Afterwards recipes/belief/make.py gives the bundled model a rule of belief that has met strangers and talk.
 """
 
 import random
@@ -16,7 +17,6 @@ from pathlib import Path
 
 import pynoise
 from pynoise import FILLER, Network, Utterance
-from pynoise.confidence.general import general_belief
 from pynoise.model.bundled import locate
 
 RATE = 8000
@@ -96,8 +96,7 @@ def main(data: Path, model: Path) -> None:
         bank = pynoise.train(
             corpus, gaussians=12, bank_by="voice", compensation=COMPENSATION, sample_rate=RATE, noise=noise
         )
-    # The general rule has met strangers and real talk, which this corpus lacks.
-    bank.with_settings(word_penalty=WORD_PENALTY, judge=general_belief(rejects=True)).save(model)
+    bank.with_settings(word_penalty=WORD_PENALTY).save(model)
 
 
 if __name__ == "__main__":
