@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench import Bench
-from measures import accuracy, inside, listening, machine, methods, own_words, speed
+from measures import accuracy, inside, listening, machine, methods, own_words, speed, streams
 from tables import Table
 
 TABLES: dict[str, Callable[[Bench], Table]] = {
@@ -23,7 +23,7 @@ TABLES: dict[str, Callable[[Bench], Table]] = {
         *(accuracy.recorded_words, accuracy.an4),
         *(own_words.trimmed_takes, own_words.added_words, own_words.adaptation, own_words.growth),
         own_words.noise_levels,
-        *(listening.listening, listening.rejection, listening.long_audio),
+        *(listening.listening, listening.rejection, listening.long_audio, streams.delay, streams.endurance),
         *(methods.methods, methods.changing, methods.expansion, methods.techniques, methods.other_corpora),
         *(machine.machine, speed.speed, speed.training, inside.kernel, inside.stages, inside.gil),
     )
