@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-from pynoise.confidence import Belief
 from pynoise.model import Bank, Settings
 
 # A base is calibrated on the digits. Past the larger size a grammar is likely to narrow the choice again.
@@ -20,6 +19,6 @@ def settings_for(base: Bank, words: int) -> Settings:
     new, old = (min(max(size, _SIZES[0]), _SIZES[1]) for size in (words, len(base.vocabulary)))
     settings, ratio = base.settings, max(1.0, new / old)
     judge = settings.judge
-    if isinstance(judge, Belief):
+    if judge is not None:
         judge = replace(judge, odds=judge.odds / ratio**_STRICTNESS)
     return replace(settings, word_penalty=settings.word_penalty + _PENALTY * math.log(ratio), judge=judge)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from pynoise.confidence import Belief
 from pynoise.contracts.examples import TrainingSet
 from pynoise.core.arrays import Floats
 from pynoise.errors import CorpusError
@@ -27,7 +26,9 @@ def can_build_on(bank: Bank) -> bool:
     """Whether `bank` is one model on a learned front end, whose Gaussians share a variance."""
     variances = bank.models[0].variances
     is_shared = bool((variances == variances[0]).all())
-    return len(bank.models) == 1 and is_shared and isinstance(bank.settings.judge, Belief)
+    return (
+        len(bank.models) == 1 and is_shared and bool(bank.analysis.arrays) and bank.settings.judge is not None
+    )
 
 
 def train_words(
