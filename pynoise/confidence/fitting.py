@@ -35,6 +35,7 @@ def fit_classifier(rows: Floats, labels: NDArray[np.bool_], weights: Doubles) ->
             square += 0.01 * (slope**2 - square)
             rate = _LEARNING_RATE * min(1, 3 * (1 - step / _STEPS))
             layer -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    hidden[:-1][np.ptp(rows, axis=0) == 0] = 0  # nothing was learned about a feature that never varied
     # The standardisation is folded into the first layer.
     hidden[:-1] /= spread[:, None]
     hidden[-1] -= centre @ hidden[:-1]

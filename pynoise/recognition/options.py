@@ -18,6 +18,8 @@ class Options(NamedTuple):
     nbest: int = 1
     pause: float = defaults.PAUSE_SECONDS
     """The seconds without speech that part two utterances."""
+    speech_around: tuple[float, float] = (0.0, 0.0)
+    """For a spotted sentence, the share of speech in the moment before its audio, and in the one after."""
 
 
 class Source(NamedTuple):

@@ -63,7 +63,8 @@ def word_features(
     for sentence in sentences:
         start, end = found.seconds(sentence[0][0]), found.seconds(sentence[-1][1])
         own = slice(first, first := first + len(sentence))
-        rows[own, fits.shape[1] :] = features.snrs(scene.samples, scene.sample_rate, start, end)
+        snrs = features.snrs(scene.samples, scene.sample_rate, start, end)
+        rows[own, fits.shape[1] :] = *snrs, *options.speech_around
     return rows
 
 

@@ -61,7 +61,7 @@ def _arrays(network: Network, states: States) -> dict[str, NDArray[Any]]:
 
 
 def _dense(name: str, weight: Tensor, bias: Tensor) -> dict[str, NDArray[Any]]:
-    # AVX2 is nearly twice as fast if the first pairs of eight fours, and the second, can be summed in 16 bits.
+    # AVX2 is faster if the first pairs of eight fours of weights, and the second, can be summed in 16 bits.
     runs = torch.nn.functional.pad(weight, (0, -weight.shape[1] % 32)).view(len(weight), -1, 8, 2, 2)
     sums = torch.stack([runs, -runs], dim=1).relu().sum(dim=(3, 5)).flatten(1).amax(dim=1)
     scale = torch.maximum(weight.abs().amax(dim=1) / 127, sums / _LARGEST_RUN).clamp(min=1e-12)

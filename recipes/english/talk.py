@@ -73,6 +73,7 @@ class Talk:
             for number, recording in enumerate(speech.recordings)
             if self._words[number] and len(recording.words) > 1 and DIGITS.issuperset(recording.words)
         ]
+        self._sentences = np.flatnonzero(np.isin(sources, ("librispeech", "common-voice")))
         self._digits = [digits[word] for word in sorted(digits)]
 
     def draw(self, frames: int, rng: Generator) -> tuple[Floats, Labels]:
@@ -99,8 +100,8 @@ class Talk:
             now += max(1, count) + int(rng.exponential(usual_pause))
         return samples, labels
 
-    def phrase(self, rng: Generator, *, digits: bool) -> tuple[Floats, list[str]]:
-        """Up to ten words between pauses, and what they are."""
+    def phrase(self, rng: Generator, *, digits: bool, most: int = 10) -> tuple[Floats, list[str]]:
+        """Some digits, or at `most` so many other words, between pauses; and what they are."""
         if digits and rng.random() < 0.5:
             spans = [self._digit(rng) for _ in range(rng.integers(1, 8))]
         elif digits:
@@ -108,8 +109,10 @@ class Talk:
             spans = [words[0]._replace(end=words[-1].end)]
         else:
             words = self._words[self._recording(rng)]
-            first = int(rng.integers(len(words))) if len(words) > 10 else 0
-            spans = [words[first]._replace(end=words[min(first + int(rng.integers(10)), len(words) - 1)].end)]
+            first = int(rng.integers(len(words))) if len(words) > most else 0
+            spans = [
+                words[first]._replace(end=words[min(first + int(rng.integers(most)), len(words) - 1)].end)
+            ]
         pieces, said = [np.zeros(FRAME * rng.integers(50), np.float32)], []
         for number, start, end, _ in spans:
             piece = self.speech.samples(number, *(_FIRST_SAMPLE + FRAME * t for t in (start, end)))
@@ -118,6 +121,15 @@ class Talk:
             said += [span.word for span in self._words[number] if start <= span.start < end]
         samples = np.concatenate(pieces)
         return np.pad(samples, (0, FRAME * int(rng.integers(10, 50)) - len(samples) % FRAME)), said
+
+    def passage(self, rng: Generator) -> tuple[Floats, list[list[str]]]:
+        """Three recordings of talk, with digits and short phrases among them; and the words of each."""
+        pieces = [self.phrase(rng, digits=True), *(self.phrase(rng, digits=False, most=2) for _ in range(4))]
+        for number in rng.choice(self._sentences, 3):
+            whole = self.speech.samples(number)
+            pieces.append((np.pad(whole, (0, -len(whole) % FRAME)), self.speech.recordings[number].words))
+        samples, words = zip(*(pieces[number] for number in rng.permutation(len(pieces))), strict=True)
+        return np.concatenate(samples), list(words)
 
     @staticmethod
     def silence(frames: int) -> tuple[Floats, Labels]:

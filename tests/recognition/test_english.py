@@ -11,6 +11,7 @@ import soxr
 
 import pynoise
 from pynoise import Network
+from pynoise.confidence import Belief, features
 
 RATE = 16000
 SAID = "four one five nine two"
@@ -169,3 +170,13 @@ def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):
 def test_coffee_orders_are_confused_with_no_digits(shared):
     recognizer = pynoise.Recognizer(ENGLISH, grammar=shared / "data/coffee/coffee.jsgf")
     assert recognizer.recognize(pynoise.SAMPLE).status == "rejected"
+
+
+def test_a_spotted_sentence_is_judged_with_the_speech_around_it(monkeypatch):
+    seen, of_words = [], Belief.of_words
+    monkeypatch.setattr(Belief, "of_words", lambda rule, rows: seen.append(rows[0]) or of_words(rule, rows))
+    for samples in (SPEECH, np.concatenate([hiss(1), span(2, 3), hiss(1)])):
+        pynoise.Recognizer(ENGLISH, grammar=Network.phrases(["five nine"])).spot(samples, RATE)
+    within, alone = (dict(zip(features.NAMES, row, strict=True)) for row in (seen[0], seen[-1]))
+    assert min(within["speech_before"], within["speech_after"]) >= 0.5
+    assert max(alone["speech_before"], alone["speech_after"]) <= 0.2

@@ -34,7 +34,7 @@ class Frames:
         self.models, self.analysis, self._first_pass = models, models[0].analysis, first_pass
         self.step = round(self.analysis.frame_seconds * self.analysis.sample_rate)
         self.samples, self.scores = Tape(), Tape()
-        self.history = self.count(_CONTEXT_SECONDS + _FILE_BLOCK_SECONDS)
+        self.history = self.count(2 * _CONTEXT_SECONDS + _FILE_BLOCK_SECONDS)
 
     def feed(self, samples: Floats, *, last: bool) -> None:
         raise NotImplementedError
@@ -48,7 +48,7 @@ class Frames:
     def forget(self, frame: int) -> None:
         """Nothing before `frame` will be searched or decoded again."""
         self.samples.forget((frame - self.count(_CONTEXT_SECONDS)) * self.step)
-        self.scores.forget(frame)
+        self.scores.forget(frame - self.count(_CONTEXT_SECONDS))
         if self.features:
             self.features.forget(frame)
 
@@ -67,7 +67,7 @@ class StreamedFrames(Frames):
         super().__init__(models, first_pass)
         self._stream, self._features = stream, Tape()
         self.features, self.lag = self._features, self.analysis.lag
-        self.history = self.count(stream.history_seconds)
+        self.history = self.count(stream.history_seconds + _CONTEXT_SECONDS)
 
     def feed(self, samples: Floats, *, last: bool) -> None:
         self.samples.append(samples)

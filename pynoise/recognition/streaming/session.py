@@ -22,6 +22,7 @@ from pynoise.results import Result, Word
 _LEAD_SECONDS, _TRAIL_SECONDS = 0.5, 0.35
 # A word that has only begun is not yet on the best path, so an idle search starts again this far back.
 _IDLE_OVERLAP_SECONDS = 1.5
+_AROUND_SECONDS = 0.2
 _PARTIAL_SECONDS = 0.2
 _MOST_SECONDS_AT_ONCE = 5
 _LEAST_NOISE_SECONDS = 0.4
@@ -143,7 +144,8 @@ class Session:
             spans = (
                 (heard[first].start, heard[after - 1].end) for first, after in pairwise([*firsts, len(heard)])
             )
-            results = [result for span in spans if (result := self._decode(*span, [])).words]
+            found = (self._decode(*span, [], self._speech_around(*span)) for span in spans)
+            results = [result for result in found if result.words]
         elif heard:
             first, last = heard[0].start, heard[-1].end
             start = max(self._start, first - self._frames.count(_LEAD_SECONDS))
@@ -153,16 +155,25 @@ class Session:
         yield from results or self._show(())
         self._shown = ()
 
-    def _decode(self, start: int, end: int, pauses: Sequence[tuple[int, int]]) -> Result:
+    def _speech_around(self, start: int, end: int) -> tuple[float, float]:
+        reach, scores = self._frames.count(_AROUND_SECONDS), self._frames.scores
+        before, after = (
+            float((~self._first_pass.is_silence[side.argmax(axis=1)]).sum() / reach)
+            for side in (scores[start - reach : start], scores[end : min(end + reach, self._now)])
+        )
+        return before, after
+
+    def _decode(
+        self, start: int, end: int, pauses: Sequence[tuple[int, int]], around: tuple[float, float] = (0, 0)
+    ) -> Result:
         frames = self._frames
-        tail = round(
-            2 * frames.analysis.lead_seconds * frames.analysis.sample_rate
-        )  # of the last frame's window
+        # The last frame's window reaches past its step.
+        tail = round(2 * frames.analysis.lead_seconds * frames.analysis.sample_rate)
         result = self._pipeline.recognize(
             frames.samples[start * frames.step : end * frames.step + (0 if frames.features else tail)],
             frames.models,
             self._search,
-            self._options,
+            self._options._replace(speech_around=around),
             self._source,
             features=frames.features[start:end] if frames.features else None,
             noise=self._noise_in(pauses) if self._pipeline.compensates else None,
