@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pynoise.confidence.classifier import Classifier
-from pynoise.confidence.features import NAMES
+from pynoise.confidence.features import NAMES, VOICING
 from pynoise.core.arrays import Floats
 
 _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
@@ -37,8 +37,8 @@ class Belief:
         are_odds = all(odds == math.inf or 0 < odds <= 1e6 for odds in (self.odds, self.spotting_odds))
         if not (are_odds and 0 <= self.filler_cost <= 1e6 and 0 <= self.spotting_bonus <= 1e6):
             raise ValueError("the odds must be positive, and the costs from 0 to 1000000")
-        if self.word.inputs > len(NAMES):
-            raise ValueError(f"there are only {len(NAMES)} confidence features")
+        if self.word.inputs > (count := len(NAMES) + len(VOICING)):
+            raise ValueError(f"there are only {count} confidence features")
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Belief":
@@ -56,7 +56,7 @@ class Belief:
         return self.odds < math.inf
 
     def of_words(self, rows: Floats) -> list[float]:
-        return self.word.probabilities(rows[:, : self.word.inputs])
+        return self.word.probabilities(rows[:, : self.word.inputs]) if len(rows) else []
 
     def of_sentence(self, probabilities: Sequence[float], *, spotted: bool = False) -> float:
         least, odds = min(probabilities), self.spotting_odds if spotted else self.odds
@@ -65,7 +65,7 @@ class Belief:
 
 def reason(word: str, row: Floats) -> str:
     """Why a sentence is not believed, from the features of its weakest word."""
-    features = dict(zip(NAMES, row.tolist(), strict=True))
+    features = dict(zip(NAMES, row.tolist(), strict=False))
     if features["word_over_silence"] < 0:
         return f'"{word}" falls in a pause'
     if features["state_fit"] > 0 and features["speech_between"] + features["speech_beside"] > 1:

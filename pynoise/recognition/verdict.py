@@ -50,9 +50,14 @@ def conclude(search: Search, found: Decoding, options: Options) -> Result:
 
 
 def word_features(
-    found: Decoding, free: core.Path, sentences: Sequence[Sequence[Span]], options: Options
+    found: Decoding,
+    free: core.Path,
+    sentences: Sequence[Sequence[Span]],
+    options: Options,
+    *,
+    voiced: bool = False,
 ) -> Floats:
-    """A row of `features.NAMES` for each word of the `sentences`. `free` is `Search.free_path`."""
+    """Each word's `features.NAMES` and, if `voiced`, its `VOICING`. `free` is `Search.free_path`."""
     scene, lexicon, paths = found.scene, found.scene.models[0].lexicon, (found.path, free)
     background = lexicon.states_of(SILENCE), lexicon.states_of(FILLER) if FILLER in lexicon.numbers else ()
     # Speech beside a sentence counts against it only where the sentence should be all that is said.
@@ -65,7 +70,11 @@ def word_features(
         own = slice(first, first := first + len(sentence))
         snrs = features.snrs(scene.samples, scene.sample_rate, start, end)
         rows[own, fits.shape[1] :] = *snrs, *options.speech_around
-    return rows
+    if not (voiced and sentences):
+        return rows
+    times = ([(found.seconds(start), found.seconds(end)) for start, end in words] for words in sentences)
+    voices = [features.voices(scene.samples, scene.sample_rate, words) for words in times]
+    return np.hstack([rows, np.concatenate(voices)])
 
 
 def sentences_of(found: Decoding, spans: Sequence[Span], options: Options) -> list[list[Span]]:
@@ -88,7 +97,7 @@ def _believed(
     if options.reject and options.task != "transcript" and _is_silent(search, free):
         return [], 0.0, []  # any words were forced on a pause by the grammar
     sentences = sentences_of(found, spans, options)
-    rows = word_features(found, free, sentences, options)
+    rows = word_features(found, free, sentences, options, voiced=rule.word.inputs > len(features.NAMES))
     probabilities = rule.of_words(rows)
     heard = found.words(probabilities)
     if options.task == "transcript":

@@ -62,7 +62,7 @@ def examine(trial: Trial, frames: int, recipe: Recipe, noises: Sequence[Floats],
         items += [(example, example.words) for example in disturbed]
         items += [(example, ()) for example in (*_other_speech(corpus), *_sounds(corpus, noises, seed))]
     has_filler = recipe.rejection and FILLER in bank.lexicon.numbers
-    examiner = Examiner(bank, trial.vocabulary, _FILLER_COST if has_filler else None)
+    examiner = Examiner(bank, trial.vocabulary, _FILLER_COST if has_filler else None, voiced=recipe.rejection)
     # A grammar makes a compensation fit words to any sound, and a free search does not. Both must be seen.
     free, forced = (
         trial.compensator(

@@ -31,8 +31,10 @@ class Outcome(NamedTuple):
 class Examiner:
     """Decodes an utterance as users would: with no grammar, with the right one, and with wrong ones."""
 
-    def __init__(self, bank: Bank, vocabulary: Sequence[str], filler_cost: float | None) -> None:
-        self._bank, self._filler_cost = bank, filler_cost
+    def __init__(
+        self, bank: Bank, vocabulary: Sequence[str], filler_cost: float | None, *, voiced: bool = False
+    ) -> None:
+        self._bank, self._filler_cost, self._voiced = bank, filler_cost, voiced
         self._vocabulary = frozenset(vocabulary)
         self._free = self._search(Network.loop(vocabulary, -bank.settings.word_penalty))
 
@@ -78,7 +80,7 @@ class Examiner:
             return
         options, heard = Options(task), [word.text for word in found.words()]
         free = found.path if task == "words" else search.free_path(found)
-        rows = word_features(found, free, sentences_of(found, spans, options), options)
+        rows = word_features(found, free, sentences_of(found, spans, options), options, voiced=self._voiced)
         # Words that sound the same count as one.
         sounds = ([str(self._bank.lexicon.chains(word)[0]) for word in words] for words in (said, heard))
         pairs = align_words(*sounds)

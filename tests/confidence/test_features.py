@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pynoise import core
-from pynoise.confidence.features import snrs
+from pynoise.confidence.features import VOICING, snrs, voices
 
 SILENCE, FILLER = 0, 1
 
@@ -80,6 +80,26 @@ def test_the_snrs_are_those_of_the_sound_near_the_sentence(decibels, expected):
     assert 5 * np.sinh(near) == pytest.approx([expected] * 2, abs=1.5)
     samples[:30_000] = 0.5
     assert snrs(samples, 8000, 5, 6) == near
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_a_voice_is_periodic_and_glides_a_note_holds_and_noise_does_neither(rate):
+    def harmonics(first_hz, last_hz):
+        phase = 2 * np.pi * np.cumsum(np.linspace(first_hz, last_hz, rate // 2)) / rate
+        return np.sin(np.outer(phase, np.arange(1, 12))).sum(axis=1)
+
+    noise = np.random.default_rng(0).standard_normal(rate * 3 // 2)
+    samples = np.concatenate([harmonics(110, 170), harmonics(200, 200), noise[: rate // 2]]) + noise / 20
+    rows = voices(samples.astype(np.float32), rate, [(0, 0.5), (0.5, 1), (1, 1.5)])
+    voice, note, hiss = found = [dict(zip(VOICING, row, strict=True)) for row in rows]
+    assert min(voice["periodicity"], note["periodicity"]) > 2 * hiss["periodicity"]
+    assert note["steadiness"] / 3 > 0.8 > 0.4 > max(voice["steadiness"], hiss["steadiness"]) / 3
+    for name in ("periodicity", "steadiness"):
+        assert voice[f"sentence_{name}"] == pytest.approx(np.mean([word[name] for word in found]), abs=1e-5)
+
+
+def test_digital_silence_has_finite_voicing():
+    assert np.isfinite(voices(np.zeros(100, np.float32), 8000, [(0, 0.01)])).all()
 
 
 def test_spans_outside_the_frames_are_refused():
