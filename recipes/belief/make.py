@@ -24,7 +24,7 @@ from pynoise.training.trials import Trial
 
 RATE = 8000
 # Chosen on development speakers, to reject as much as the judges of format version 1 did.
-ODDS = 7.5
+DIGITS_ODDS, GENERAL_ODDS = 7.5, 11.5
 DIGITS_WEIGHT = 5  # among the models behind the general rule
 # Words that hold a digit's sound are not taught as speech to reject.
 NEAR_DIGITS = ("teen", "ty", "th")
@@ -87,8 +87,8 @@ def save(digits: list[Outcome], smaller: list[Outcome], plain: list[Outcome]) ->
     own, general = (fit_belief(part, rejects=True) for part in (digits, DIGITS_WEIGHT * digits + smaller))
     lenient = fit_belief(plain, rejects=False)
     assert own and general and lenient
-    Bank.load("digits").with_settings(judge=replace(own, odds=ODDS)).save(locate("digits"))
-    for rule in (replace(general, odds=ODDS), lenient):
+    Bank.load("digits").with_settings(judge=replace(own, odds=DIGITS_ODDS)).save(locate("digits"))
+    for rule in (replace(general, odds=GENERAL_ODDS), lenient):
         safetensors.numpy.save_file(rule.arrays(), general_file(rejects=rule.rejects))
 
 
