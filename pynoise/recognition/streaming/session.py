@@ -24,6 +24,7 @@ _LEAD_SECONDS, _TRAIL_SECONDS = 0.5, 0.35
 _IDLE_OVERLAP_SECONDS = 1.5
 _AROUND_SECONDS = 0.2
 _PARTIAL_SECONDS = 0.2
+_RETRY_SECONDS = 0.06  # between two looks at the audio that the front end has not finished
 _MOST_SECONDS_AT_ONCE = 5
 _LEAST_NOISE_SECONDS = 0.4
 
@@ -120,7 +121,9 @@ class Session:
         """Whether the audio that the front end is still working on completes the pause."""
         scores = self._frames.preview(self._now)
         rule = self._early._replace(min_pause=self._early.min_pause + len(scores))
-        self._early = self._early._replace(min_length=self._decoder.frames + self._early.min_pause)
+        self._early = self._early._replace(
+            min_length=self._decoder.frames + self._frames.count(_RETRY_SECONDS)
+        )
         return self._decoder.copy().advance(scores, [rule]) is not None
 
     def _end_utterance(self, rule: Rule) -> Iterator[Result]:
