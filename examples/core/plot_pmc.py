@@ -8,7 +8,7 @@ from pynoise import core
 
 DECIBELS = 10 / np.log(10)  # in one unit of natural log power
 
-model = pynoise.Recognizer().bank.models[0]
+model = pynoise.Recognizer("digits").bank.models[0]
 analysis, cepstra = model.analysis, model.analysis.require_cepstra("this plot")
 states = model.lexicon.states_of("five")
 vowel = model.states == states[len(states) // 2]

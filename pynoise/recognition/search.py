@@ -127,12 +127,12 @@ class Search:
     ) -> Decoding | None:
         """The best path under the grammar, or through `sentence`. None if none fits into the frames.
 
-        Without `insist`, a search with a filler gives a path with no words if its beam loses every sentence.
+        Without `insist`, a large search with a filler gives no words if its beam loses every sentence.
         """
         network, graph, scorer = self._compiled(_conditions(scene), sentence)
         scores = scorer.score(scene, frame_step)
         beam = self.beam(len(network.arcs), len(scores))
-        if beam is not None and not insist and self._filler_cost is not None:
+        if len(network.arcs) > _MOST_ARCS_WITHOUT_BEAM and not insist and self._filler_cost is not None:
             if (path := graph.viterbi(scores, beam=beam)) is None:
                 network, graph = self._background(_conditions(scene))
                 path = graph.viterbi(scores)

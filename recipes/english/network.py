@@ -158,5 +158,5 @@ class Network(nn.Module):
 
 
 def fastest_precision() -> torch.autocast:
-    """bfloat16 where the processor has instructions for it. Elsewhere it is far slower than float32."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    """bfloat16 where the processor has matrix units for it (AMX). Elsewhere float32 is faster."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_amx_tile_supported())

@@ -18,7 +18,7 @@ _WARM_UP = 100
 _DECAY_SHARE = 0.7
 _LABEL_WEIGHTS = (1.0, 0.5, 0.15, 0.2)
 _SAVE_EVERY = 100
-_PARTS = 4  # of a batch, so that each fits the cache
+_PARTS = 8  # of a batch, so that each fits the cache
 
 
 class Trainer:

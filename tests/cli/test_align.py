@@ -64,8 +64,8 @@ def test_a_long_transcript_is_searched_with_a_beam_that_changes_nothing(bank, mo
     recognizer, beams = pynoise.Recognizer(bank), []
     original = search.Search.best
 
-    def watched(self, scene):
-        found = original(self, scene)
+    def watched(self, scene, **options):
+        found = original(self, scene, **options)
         beams.append(found.beam)
         return found
 

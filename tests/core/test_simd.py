@@ -15,7 +15,7 @@ NUMERICAL = [
         "core/test_core",
         "core/test_encoder",
         "core/test_features",
-        "core/test_voicing",
+        "core/test_gaussians",
         "plugins/test_pmc",
         "plugins/test_vts",
     )

@@ -174,10 +174,15 @@ def test_a_faulty_plugin_is_named(bank, fault, cause):
 
 
 def test_a_length_that_cannot_fit_is_explained_unless_the_audio_is_tiny(speech, caplog):
-    recognizer = pynoise.Recognizer(words=200)
+    recognizer = pynoise.Recognizer(words=100)
     assert (recognizer.recognize(speech[:1600], 16000).text, caplog.text) == ("", "")
     assert recognizer.recognize(pynoise.SAMPLE).text == ""
     assert "sample.wav: no sentence" in caplog.text
+
+
+def test_a_large_grammar_that_loses_every_sentence_says_so():
+    (rejection,) = pynoise.Recognizer(words=200).recognize(pynoise.SAMPLE).rejections
+    assert "no sentence that is allowed" in rejection.reason
 
 
 def test_numpy_integers_serve_as_numbers(speech):

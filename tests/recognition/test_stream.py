@@ -90,19 +90,20 @@ def test_speech_with_no_pause_is_cut_between_words(tones):
 
 
 @pytest.mark.slow
-def test_an_hour_keeps_true_times_in_flat_memory(tones, tmp_path):
+@pytest.mark.parametrize("jobs, megabytes", [(1, 10), (2, 40)])  # the hour's samples take 115
+def test_an_hour_keeps_true_times_in_flat_memory(tones, tmp_path, jobs, megabytes):
     samples, starts = monologue(SENTENCES, edge=1.9)
     repeats = int(np.ceil(3600 * RATE / len(samples)))
     with soundfile.SoundFile(tmp_path / "hour.wav", "w", RATE, 1) as file:
         for _ in range(repeats):
             file.write(samples)
     tracemalloc.start()
-    result = tones.recognize(tmp_path / "hour.wav")
+    result = tones.recognize(tmp_path / "hour.wav", jobs=jobs)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     expected = np.add.outer(np.arange(repeats) * len(samples) / RATE, starts).ravel()
     np.testing.assert_allclose([word.start for word in result.words], expected, atol=0.06)
-    assert peak < 10e6
+    assert peak < megabytes * 1e6
 
 
 def test_a_long_recording_has_alternatives_for_the_whole(bank):
