@@ -174,7 +174,7 @@ def test_a_faulty_plugin_is_named(bank, fault, cause):
 
 
 def test_a_length_that_cannot_fit_is_explained_unless_the_audio_is_tiny(speech, caplog):
-    recognizer = pynoise.Recognizer(words=100)
+    recognizer = pynoise.Recognizer(words=200, reject=0)
     assert (recognizer.recognize(speech[:1600], 16000).text, caplog.text) == ("", "")
     assert recognizer.recognize(pynoise.SAMPLE).text == ""
     assert "sample.wav: no sentence" in caplog.text
