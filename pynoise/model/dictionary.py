@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from pynoise.errors import CorpusError
+from pynoise.errors import CorpusError, warn_once
 from pynoise.files import StrPath
 from pynoise.files.text import read_text, split_words
 
@@ -13,7 +13,8 @@ Entries = Mapping[str, Sequence[Pronunciation]]
 _FIRST_CODE = 33  # the code of the first phone lies above tab and newline
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"^\s*(?:#|;;;|//).*|\s#\s.*")
-_PROBABILITY = re.compile(r"[01]?\.\d+|1")
+_HEADER = re.compile(r"(?i)sep=$|(?:word|name)s? (?:phon|pronunciation|sounds)")
+_PROBABILITY = re.compile(r"\d?\.\d+|1")
 _STRESSED_VOWEL = re.compile(r"(?i)(A[AEHOWY]|E[HRY]|I[HY]|O[WY]|U[HW])[012]")
 
 
@@ -82,30 +83,46 @@ def read_lexicon(path: StrPath) -> dict[str, list[Pronunciation]]:
     Variant numbers as in `zero(2)`, probabilities, comments and ARPAbet's stress marks are left out.
 
     Raises:
-        CorpusError: if the file has no entries, or a line has no pronunciation.
+        CorpusError: if the file cannot be read or has no entries, or a line is not one such entry.
     """
+    try:
+        lines = read_text(path).splitlines()
+    except OSError as error:
+        raise CorpusError(f"{path}: {error.strerror}; give the path of a lexicon file") from None
     entries: dict[str, list[Pronunciation]] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        line = _COMMENT.sub("", line)
-        # Spreadsheets part the word from the rest with a comma or semicolon, and may quote both.
-        fields = [field.strip('"') for field in re.split(r"[\s,;]+", line) if field.strip('"')]
-        if not fields or [field.lower() for field in fields[:2]] in (
-            ["word", "phones"],
-            ["word", "pronunciation"],
-        ):
+    left_out = []
+    for number, line in enumerate(lines, 1):
+        cells = _cells(_COMMENT.sub("", line))
+        fields = [field for cell in cells for field in cell]
+        if not fields or _HEADER.match(" ".join(fields)):
             continue
         written, *way = fields
         while way and _PROBABILITY.fullmatch(way[0]) and len(way) > 1:
             del way[0]
         if not way:
             raise CorpusError(f"{path}:{number}: {written!r} has no pronunciation; write its phones after it")
-        if len(re.split(r"[\t,;]", line.strip())[0].split()) > 1 and re.search(r"\S *[\t,;] *[^\s,;]", line):
-            raise CorpusError(f"{path}:{number}: an entry must be for one word; give each word its own line")
+        # The pronunciation lies in one cell, or has a cell for each phone.
+        if len(cells) not in (1, len(fields)) and len(cells[-1]) != len(way):
+            raise CorpusError(
+                f"{path}:{number}: an entry is one word and one pronunciation; "
+                "give each its own line, and remove any other column"
+            )
         unstressed = tuple(phone[:-1] if _STRESSED_VOWEL.fullmatch(phone) else phone for phone in way)
-        if len(words := split_words(_VARIANT_NUMBER.sub("", written))) == 1:
-            ways = entries.setdefault(words[0], [])
-            if unstressed not in ways:
-                ways.append(unstressed)
+        if len(words := split_words(_VARIANT_NUMBER.sub("", written))) != 1:
+            left_out.append(f"{path}:{number}: {written!r}")
+        elif unstressed not in (ways := entries.setdefault(words[0], [])):
+            ways.append(unstressed)
+    if left_out:
+        warn_once(
+            f"{left_out[0]} is not one word without its punctuation; "
+            f"such entries are left out ({len(left_out)} in all)"
+        )
     if not entries:
         raise CorpusError(f"{path}: no entries; write a word and its phones on each line")
     return entries
+
+
+def _cells(line: str) -> list[list[str]]:
+    """The fields of each cell. Spreadsheets part cells with a tab, comma or semicolon, and may quote them."""
+    cells = (re.findall(r'[^\s"](?:\S*[^\s"])?', cell) for cell in re.split(r"[\t,;]", line))
+    return [cell for cell in cells if cell]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pynoise import core
 from pynoise.core.arrays import frozen
 from pynoise.errors import GrammarError
+from pynoise.files.text import split_words
 from pynoise.grammar.network import Network
 from pynoise.model.dictionary import Dictionary, Entries, Pronunciation
 from pynoise.model.phones import Phones
@@ -91,15 +92,15 @@ class Lexicon:
             word: [*self.added.get(word, ()), *entries.get(word, ())] for word in {**self.added, **entries}
         }
         wider = self.replace(added=merged)
-        if faults := [
-            f"{word} ({' '.join(way)})"
-            for word, ways in entries.items()
-            for way in ways
-            if not wider._added_chains(way)
-        ]:
+        faults = [(word, way) for word in entries for way in entries[word] if not wider._added_chains(way)]
+        if faults:
+            listed = ", ".join(f"{word} ({' '.join(way)})" for word, way in faults)
+            tokens = dict.fromkeys(token for _, way in faults for token in way)
+            unknown = ", ".join(repr(token) for token in tokens if not wider._added_chains((token,)))
+            cause = f"the model has no {unknown}" if unknown else "phones and words cannot be mixed"
             phones = f"the phones {' '.join(sorted(self.phones.names))}, or as " if self.phones else ""
             raise GrammarError(
-                f"cannot pronounce {', '.join(faults)}; write each as {phones}words that the model has"
+                f"cannot pronounce {listed}; {cause}; write each as {phones}words that the model has"
             )
         return wider
 
@@ -187,7 +188,8 @@ class Lexicon:
         return [self._ends[-1] + state for state in self.phones.chain(pronunciation)]
 
     def _added_chains(self, way: Pronunciation) -> list[Sequence[int]]:
-        as_words = product(*(self._own_chains(word.lower()) for word in way))
+        words = (word for token in way for word in split_words(token) or [token])
+        as_words = product(*map(self._own_chains, words))
         alike: list[Sequence[int]] = [[*chain(*parts)] for parts in islice(as_words, _MOST_VARIANTS)]
         # `tv  t v` spells letters. No English word is only phones of one letter, since those are consonants.
         if alike and all(len(token) == 1 for token in way):

@@ -55,6 +55,7 @@ def test_the_search_takes_the_pronunciation_that_fits(lexicon):
         ("T AE K", [[7, 8, 5, 6, 3, 4]]),
         ("t ae k", [[7, 8, 5, 6, 3, 4]]),
         ("miaou at", [[1, 2, 5, 6, 7, 10], [1, 2, 5, 6]]),
+        ("“Miaou at.”", [[1, 2, 5, 6, 7, 10], [1, 2, 5, 6]]),
         ("k t", [[3, 4, 9, 6, 7, 8, 5, 6]]),  # letters, not the phones K and T
     ],
 )
@@ -65,8 +66,10 @@ def test_a_word_is_added_as_phones_or_as_words(lexicon, way, chains):
 def test_all_faults_are_listed_at_once(lexicon):
     with pytest.raises(pynoise.GrammarError, match=r"catt \(near cat.*\), dog;"):
         lexicon.compile(Network.sequence(["dog", "cat", "catt"]))
-    with pytest.raises(pynoise.GrammarError, match=r"one \(K ZZ\), two \(dog\);.* AE K T"):
+    with pytest.raises(pynoise.GrammarError, match=r"one \(K ZZ\), two \(dog\);.* no 'ZZ', 'dog';.* AE K T"):
         lexicon.with_entries({"one": [("K", "ZZ")], "two": [("dog",)], "fine": [("cat",)]})
+    with pytest.raises(pynoise.GrammarError, match="cannot be mixed"):
+        lexicon.with_entries({"one": [("cat", "AE")]})
 
 
 @pytest.mark.parametrize(
@@ -76,6 +79,8 @@ def test_all_faults_are_listed_at_once(lexicon):
         ";;; comment\r\nZERO  Z IH1 R OW0\r\nZERO(2)  Z IY1 R OW0 # another\r\n",
         "\ufeffzero\t1.0\tZ IH R OW\n\nzero\t0.5\tZ IY R OW",
         'word,phones\n"Zero","Z IH R OW"\nzero,Z IY R OW\n,\n',
+        "sep=;\nName;Sounds like\nzero;Z;IH;R;OW\nzero;Z IY R OW;;\n",
+        "zero\t0.99\t0.2\t2.05\t1.0\tZ IH R OW\nzero\t0.3\t0.2\t1.4\t1.0\tZ IY R OW",
     ],
 )
 def test_lexicon_files_as_they_are_published(tmp_path, text):
@@ -86,9 +91,26 @@ def test_lexicon_files_as_they_are_published(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a AH\nb\n", ":2: 'b' has no"), ("hey you\tHH EY", ":1: .*one word"), ("", "no entries")],
+    [
+        ("a AH\nb\n", ":2: 'b' has no"),
+        ("hey you\tHH EY", ":1: .*one word"),
+        ("snowboy\tsnow boy\tnickname", ":1: .*other column"),
+        ("snowboy,snow boy,slow boy", ":1: .*one pronunciation"),
+        ("", "no entries"),
+    ],
 )
 def test_a_bad_lexicon_file_is_refused(tmp_path, text, cause):
     (tmp_path / "lexicon.txt").write_text(text)
     with pytest.raises(pynoise.CorpusError, match=cause):
         read_lexicon(tmp_path / "lexicon.txt")
+
+
+def test_a_missing_lexicon_file_is_refused(tmp_path):
+    with pytest.raises(pynoise.CorpusError, match="path of a lexicon"):
+        read_lexicon(tmp_path / "lexicon.txt")
+
+
+def test_an_entry_that_no_grammar_could_use_is_named(tmp_path, caplog):
+    (tmp_path / "lexicon.txt").write_text("cat K AE T\ndr.who doctor who\n")
+    assert list(read_lexicon(tmp_path / "lexicon.txt")) == ["cat"]
+    assert ":2: 'dr.who' is not one word" in caplog.text
