@@ -36,7 +36,7 @@ def tags_and_slots(path: Iterable[Arc]) -> tuple[tuple[str, ...], dict[str, str]
     """The tags along `path` in order, and the words that each covers, joined by spaces.
 
     A repeated tag has the words of all its items, and a tag whose item was left out has "". The tag of
-    an arc built by hand covers that arc's word. Pauses belong to no slot.
+    an arc built by hand covers that arc's word. Pauses belong to no slot, and outer spaces to no slot's name.
     """
     tags: list[str] = []
     covered: dict[str, dict[int, str]] = {}
@@ -50,7 +50,7 @@ def tags_and_slots(path: Iterable[Arc]) -> tuple[tuple[str, ...], dict[str, str]
                 words = waiting.pop(depth, {})
                 waiting[depth - 1] |= words
             tags.append(str(arc.tag))
-            covered.setdefault(tags[-1], {}).update(words)
+            covered.setdefault(arc.tag.strip(), {}).update(words)
     return tuple(tags), {
         tag: " ".join(map(words.__getitem__, sorted(words))) for tag, words in covered.items()
     }

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pynoise.errors import CorpusError, GrammarError
+from pynoise.errors import CorpusError, GrammarError, warn_once
 from pynoise.files.text import read_text
 
 MAX_BYTES = 2 * 2**20
@@ -44,3 +44,6 @@ class Source(NamedTuple):
     def error(self, message: object, line: int | None = None) -> GrammarError:
         place = f", line {line}" if line else ""
         return GrammarError(f"{self.path or 'grammar text'}{place}: {message}")
+
+    def warn(self, message: str, line: int | None = None) -> None:
+        warn_once(str(self.error(message, line)))

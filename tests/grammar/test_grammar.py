@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from pynoise import Arc, GrammarError, Network
 from pynoise.grammar import parse_grammar, read_grammar
+from pynoise.grammar.spelling import spelt_out
 
 
 def paths(network, longest):
@@ -484,3 +485,43 @@ def test_an_unknown_encoding_is_not_guessed(tmp_path):
 )
 def test_label_0_and_kaldis_markers_are_no_words(text, expected):
     assert language(parse_grammar(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("yes, no, stop", "'yes, no, stop' is one phrase"),
+        ('"lights on",on\n"lights off",off', "is one phrase"),
+        ("stop\ngo; walk", "'go; walk' is one phrase"),
+        ("stop\ngo\twalking", "is one phrase"),
+        ("1. stop\n2. go", "the number in '1. stop'"),
+        ("public <a> = go;\npublic <b> = please? stop;", "line 2: '?' means nothing"),
+        ("public <room> = kitchen, hall;", "',' means nothing"),
+        ("Yes, please.\nno\t\n\tstop;\n", ""),
+        ("# a, b; c\n1,000 metres,\n2.5 metres,", ""),
+        ('public <a> = 1,000 | "yes, why?" {a, b?}; // c, d?', ""),
+    ],
+)
+def test_punctuation_that_was_meant_as_structure_is_named(text, cause, caplog):
+    parse_grammar(text)
+    assert cause in caplog.text
+    assert bool(cause) == bool(caplog.text)
+
+
+def test_a_word_processors_line_breaks_part_phrases():
+    assert language(parse_grammar("a b\u2028c\vd")) == {"a b", "c", "d"}
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("on--the way\u2013home", "on the way home"),
+        ("the\u2011way ho- home", "the way ho home"),
+        ("5-minute café", "five minute cafe"),
+        ("résumé", "résumé"),
+        ("5-5", "5-5"),
+    ],
+)
+def test_dashes_and_accents_give_way_to_known_words(written, said):
+    known = {"on", "the", "way", "ho", "home", "five", "minute", "cafe", "resume", "résumé"}
+    assert language(spelt_out(Network.phrases([written]), known.__contains__)) == {said}

@@ -127,3 +127,7 @@ def test_a_coffee_order_has_its_slots(shared):
         "milkAmount": "a little bit of soy milk",
         "sugarAmount": "some sugar",
     }
+
+
+def test_spaces_inside_the_braces_are_no_part_of_a_slots_name():
+    assert slots(parse_grammar("public <r> = turn (on | off) { state };"), "turn on") == {"state": "on"}

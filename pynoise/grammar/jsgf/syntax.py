@@ -55,6 +55,7 @@ WORDS: WORD (/[ \t]++/ WORD /(?=[ \t]*+[^\s*+{\/])/)*
 %ignore /(?:\s++|\/\/[^\n]*+|\/\*.*?\*\/)++/s
 """
 _DEPTH_CHANGE = {"(": 1, "[": 1, ")": -1, "]": -1}
+_FALSE_OPERATOR = re.compile(r"\?|(?<!\d),|,(?!\d)")
 _SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 _UNCLOSED = {
     '"': 'close the quotation with " on the same line',
@@ -76,7 +77,7 @@ _EXPECTED = {
 def parse(source: Source, symbols_so_far: int = 0) -> Grammar:
     """`symbols_so_far` counts those of the other files of the same grammar."""
     parser: Any = _parser().parse_interactive(source.text)
-    references, count, depth, line = [], 0, 0, 1
+    references, count, depth, line, warned = [], 0, 0, 1, False
     try:
         for count, token in enumerate(parser.iter_parse(), 1):
             line = token.line or line
@@ -89,6 +90,13 @@ def parse(source: Source, symbols_so_far: int = 0) -> Grammar:
                 )
             if token.type == "RULE" and "WORDS" in parser.choices():
                 references.append(_reference(token))
+            if token.type == "WORDS" and not warned and (sign := _FALSE_OPERATOR.search(token)):
+                warned = True
+                source.warn(
+                    f"'{sign[0]}' means nothing in JSGF, and is ignored; "
+                    "write [a] for an optional word, and a | b for a choice",
+                    line,
+                )
         name, *statements = parser.feed_eof()
     except UnexpectedInput as error:
         raise source.error(_explain(error, source.text), max(line, error.line)) from None
