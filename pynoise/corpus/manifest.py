@@ -123,4 +123,6 @@ class Manifest:
             columns={column: composed(row[column]) for column in columns.others},
             channel=channel,
         )
-        return Entry(utterance, place, has_own_id=bool(name))
+        return Entry(
+            utterance, place, has_own_id=bool(name), is_part=not written and bool(row.get(columns.start))
+        )

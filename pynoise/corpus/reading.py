@@ -71,16 +71,19 @@ def scan_inputs(*sources: StrPath, channel: int | None = None) -> "Inputs":
 
 
 def read_transcripts(path: StrPath) -> dict[str, str]:
-    """Each id's normalised text, from a corpus, a table of `id` and `text`, or a Kaldi `text` file."""
+    """Each id's normalised text, from a corpus, a table of `id` and `text`, or a Kaldi `text` file.
+
+    The rows that `--split` or `--spot` gave for one input are joined.
+    """
     problems = Problems()
-    transcripts = {}
+    parts = defaultdict(list)
     for entry in Inputs([path], problems, needs_audio=False, needs_text=True).entries():
         if entry.utterance.text is None:
             _add_missing_transcript(entry, problems)
         else:
-            transcripts[entry.utterance.id] = entry.utterance.text
+            parts[entry.utterance.id].append(entry.utterance.text)
     problems.raise_if_any()
-    return transcripts
+    return {name: " ".join(filter(None, texts)) for name, texts in parts.items()}
 
 
 class Inputs:
@@ -139,7 +142,7 @@ class Inputs:
     def _lengthen_ids(self, repeated_hashes: set[int]) -> None:
         """Tell files of one name apart by their folders, and failing that by their suffixes."""
         namesakes = defaultdict(list)
-        for utterance, _, has_own_id in self.entries():
+        for utterance, _, has_own_id, _ in self.entries():
             if not has_own_id and hash(utterance.id) in repeated_hashes:
                 namesakes[utterance.id].append(utterance)
         for short, utterances in namesakes.items():
@@ -156,11 +159,13 @@ class Inputs:
 
     def _report_duplicates(self, problems: Problems) -> None:
         places: dict[str, str] = {}
-        for utterance, place, _ in self.entries():
-            if utterance.id in places:
-                problems.add_duplicate(utterance.id, place, places[utterance.id])
-            else:
+        previous = None
+        for utterance, place, _, is_part in self.entries():
+            if utterance.id not in places:
                 places[utterance.id] = place
+            elif not (is_part and utterance.id == previous):
+                problems.add_duplicate(utterance.id, place, places[utterance.id])
+            previous = utterance.id
 
 
 def _open_source(path: str, needs_audio: bool, needs_text: bool) -> Source:

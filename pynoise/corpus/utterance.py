@@ -49,6 +49,8 @@ class Entry(NamedTuple):
     """The file and line to name in a message."""
     has_own_id: bool = True
     """False if the id was made from the audio's name, so that it may be lengthened."""
+    is_part: bool = False
+    """A result for one stretch of its input, whose id the next result may share."""
 
 
 Source = Callable[[Problems], Iterator[Entry]]

@@ -94,3 +94,13 @@ def test_score_says_when_the_references_words_are_not_the_models(
 def test_a_vocabulary_tells_foreign_words_from_missed_ones(caplog):
     warn_of_foreign_words(["one two three drei"], ["one"], vocabulary=["one", "two", "three"])
     assert "1 of the reference's 4 words seem not to be the model's, as it never gave 'drei';" in caplog.text
+
+
+def test_the_sentences_of_one_input_are_scored_together(tmp_path):
+    said, heard = tmp_path / "said.tsv", tmp_path / "heard.tsv"
+    said.write_text("id\ttext\na\tone two\nb\tsix\n")
+    rows = ["a\tone\t0.0\n", "a\t\t1.0\n", "a\ttwo\t2.0\n", "b\tsix\t0.0\n"]
+    for copies, verdict in ((1, "WER 0.00%"), (2, "duplicate id 'a'")):
+        heard.write_text("id\ttext\tstart\n" + "".join(rows * copies))
+        done = CliRunner().invoke(command, [str(said), str(heard)])
+        assert verdict in f"{done.output} {done.exception}"
