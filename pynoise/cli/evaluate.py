@@ -12,6 +12,7 @@ from pynoise.cli.cluster import cluster, scheduler_option
 from pynoise.cli.options import (
     channel_option,
     grammar_option,
+    lexicon_option,
     model_option,
     noise_option,
     oracle_option,
@@ -40,6 +41,7 @@ _FAILURES_SHOWN = 20
 @click.option("--baseline", metavar="LABEL", help="The method to compare with.  [default: the first]")
 @noise_option
 @grammar_option
+@lexicon_option
 @words_option
 @oracle_option
 @reject_option(default=0.0)
@@ -58,6 +60,7 @@ def command(
     baseline: str | None,
     noise: tuple[str, ...],
     grammar: str | None,
+    lexicon: str | None,
     words: int | tuple[int, int] | None,
     oracle: bool,
     reject: float,
@@ -94,6 +97,7 @@ def command(
                 model=model,
                 noise=noise,
                 grammar=grammar,
+                lexicon=lexicon,
                 words=words,
                 oracle=oracle,
                 reject=reject,

@@ -36,6 +36,7 @@ def evaluate(
     model: Bank | StrPath | None = None,
     noise: StrPath | Sequence[StrPath] = (),
     grammar: Network | StrPath | None = None,
+    lexicon: StrPath | Mapping[str, str] | None = None,
     words: int | tuple[int, int] | None = None,
     oracle: bool = False,
     reject: float = 0.0,
@@ -51,8 +52,8 @@ def evaluate(
     Args:
         test: a manifest, a folder or `Utterance`s, with transcripts.
         methods: `Method`s, or strings for `Method.parse`.
-        model: for the methods that name none.
-        noise: recordings, as for `Recognizer`, as are `grammar`, `words` and `oracle`.
+        model: for the methods that name none. By default `english`, or `digits` if a compensation is named.
+        noise: recordings, as for `Recognizer`, as are `grammar`, `lexicon`, `words` and `oracle`.
         reject: as for `Recognizer`, but off by default: a model's confidence was tuned for its own
             compensation, and would cost the other methods more words.
         same: words to count as others, such as `{"oh": "zero"}`.
@@ -65,13 +66,14 @@ def evaluate(
     Raises:
         PynoiseError: if the corpus or a method cannot be used. The message names the method.
     """
+    given = [methods] if isinstance(methods, str) else list(methods)
     chosen = [
         replace(method, model=method.model or model, oracle=method.oracle or oracle)
-        for method in _parse(methods, baseline)
+        for method in _parse(given or [defaults.BASELINE, DEFAULT], baseline)
     ]
     width = width_of(executor, jobs)
     # One model serves the whole comparison.
-    compensates = any(method.compensation != (DEFAULT,) for method in chosen)
+    compensates = given and any(method.compensation != (DEFAULT,) for method in chosen)
     bundled = defaults.MODEL_TO_COMPENSATE if compensates else defaults.MODEL
     load = functools.cache(Bank.load)
     recognizers = []
@@ -85,6 +87,7 @@ def evaluate(
                     compensation=method.chain(bank),
                     topology=method.topology,
                     grammar=grammar,
+                    lexicon=lexicon,
                     words=words,
                     noise=noise if isinstance(noise, str | os.PathLike) else [*noise],
                     oracle=method.oracle,
@@ -112,6 +115,7 @@ def evaluate(
     noises = [noise] if isinstance(noise, str | os.PathLike) else noise
     settings = {
         "grammar": "(in memory)" if isinstance(grammar, Network) else str(grammar or "any words"),
+        "lexicon": "(in memory)" if isinstance(lexicon, Mapping) else str(lexicon or "none"),
         "words": "-".join(map(str, words)) if isinstance(words, Iterable) else str(words or "any number"),
         "noise": ", ".join(map(str, noises)) or "estimated",
         "reject": f"{reject:g}",
@@ -121,8 +125,7 @@ def evaluate(
     return Evaluation(tuple(utterances), tuple(conditions), runs, baseline, seed, width, settings)
 
 
-def _parse(methods: Iterable[Method | str], baseline: str | None) -> list[Method]:
-    given = [methods] if isinstance(methods, str) else list(methods) or [defaults.BASELINE, DEFAULT]
+def _parse(given: Iterable[Method | str], baseline: str | None) -> list[Method]:
     parsed = [Method.parse(method) if isinstance(method, str) else method for method in given]
     labels = [method.label for method in parsed]
     if twice := repeated(labels):

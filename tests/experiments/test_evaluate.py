@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 from dataclasses import replace
 
 import jiwer
@@ -219,3 +220,11 @@ def test_no_method_loses_words_to_rejection_unless_asked(noisy):
     unjudged = Recognizer("digits", reject=0)
     assert fair.runs["default"].texts == tuple(unjudged.recognize(utterance).text for utterance in test)
     assert fair.runs["default"].texts != strict.runs["default"].texts
+
+
+def test_a_grammar_and_lexicon_are_evaluated_on_the_english_model(run, tmp_path):
+    (tmp_path / "words.txt").write_text("forwun  four one\n")
+    (tmp_path / "phrases.txt").write_text("forwun five nine two\nkitchen light\n")
+    (tmp_path / "m.tsv").write_text(f"audio\ttext\n{SAMPLE}\tforwun five nine two\n")
+    done = run("evaluate", "m.tsv", "-g", "phrases.txt", "--lexicon", "words.txt", cwd=tmp_path)
+    assert re.search(r"default +0\.0 ", done.stdout)
