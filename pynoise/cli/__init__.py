@@ -40,7 +40,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pynoise-asr")
 def cli() -> None:
-    """A small-vocabulary speech recogniser that keeps working in noise."""
+    """A recogniser of spoken commands and numbers that keeps working in noise."""
 
 
 def main() -> None:

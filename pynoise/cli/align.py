@@ -43,7 +43,11 @@ def command(
     jobs: int | None,
     **settings: Any,
 ) -> None:
-    """Find the times of the words in a transcribed CORPUS."""
+    """Find the times of the words in a transcribed CORPUS.
+
+    A CORPUS is a recording with its transcript beside it, as a.wav and a.txt, a folder of such pairs, a
+    manifest with the columns audio and text, or a Kaldi data folder.
+    """
     if form is None:
         form = output_format(output, _FORMATS, "ctm")
         if form == "textgrid":

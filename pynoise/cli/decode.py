@@ -9,7 +9,7 @@ import click
 from pynoise.cli import options
 from pynoise.cli.cluster import cluster, scheduler_option
 from pynoise.cli.resuming import write_batch
-from pynoise.cli.rows import output_format
+from pynoise.cli.rows import output_format, vocabulary_note
 from pynoise.cli.terminal import jobs_option
 from pynoise.corpus import Utterance, scan_inputs
 from pynoise.corpus.problems import Problems
@@ -64,6 +64,8 @@ def command(
     """
     if not (inputs or sample):
         raise click.UsageError("give an INPUT, or try --sample")
+    if spot and split:
+        raise click.UsageError("give --spot or --split, not both")
     form = form or output_format(output, _FORMATS, "jsonl" if settings["nbest"] > 1 else "tsv")
     if settings["nbest"] > 1 and form not in ("jsonl", "json"):
         raise click.UsageError(f"{form} has no place for alternatives; use --format jsonl with --nbest")
@@ -80,7 +82,8 @@ def command(
         def decode(inputs: Iterable[Utterance]) -> Iterator[Outcome]:
             return map_audio(task, inputs, jobs, executor)
 
-        write_batch(decode, utterances, output, form, resume=resume, spans=spot or split)
+        note = vocabulary_note(settings["grammar"], recognizer.bank.vocabulary)
+        write_batch(decode, utterances, output, form, resume=resume, spans=spot or split, note=note)
 
 
 def _check_conditions(utterances: Iterable[Utterance]) -> None:

@@ -12,7 +12,7 @@ import click
 from pynoise.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from pynoise.audio.live import LiveAudio, Microphone, Pipe
 from pynoise.cli import options
-from pynoise.cli.rows import rejection_line
+from pynoise.cli.rows import rejection_line, vocabulary_note
 from pynoise.recognition.recognizer import Recognizer
 from pynoise.results.formats import json_line
 
@@ -66,6 +66,7 @@ def command(
         pipe.name = "standard input"
         audio = Pipe(pipe, rate, channel)
     on_terminal = sys.stderr.isatty()
+    note = vocabulary_note(settings["grammar"], recognizer.bank.vocabulary)
     with _finishing_on_signal(audio):
         if isinstance(audio, Microphone):
             click.echo("Listening. Ctrl-C stops.", err=True)
@@ -77,6 +78,9 @@ def command(
                 click.echo(_CLEAR_LINE + ("" if result.final else result.text), nl=False, err=True)
             for rejection in result.rejections:
                 click.echo(rejection_line(rejection), err=True)
+            if result.rejections and note:
+                click.echo(note, err=True)
+                note = ""
             if result.final and result.words:
                 click.echo(result.text)
     if audio.failure:

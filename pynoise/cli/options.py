@@ -69,7 +69,8 @@ grammar_option = click.option(
     "--grammar",
     "-g",
     metavar="FILE",
-    help="JSGF, a list of phrases or an OpenFst acceptor.  [default: any words]",
+    help="JSGF, a list of phrases or an OpenFst acceptor.  "
+    "[default: any string of the model's own words, which for a bundled model are the digits]",
 )
 lexicon_option = click.option(
     "--lexicon", metavar="FILE", help="More words, each with its phones or with words that sound the same."

@@ -12,7 +12,7 @@ from pynoise.plugin_system.registry import discover, package_of
 
 @click.command("plugins")
 def command() -> None:
-    """List the installed plugins with their options and defaults, and say why any failed to load."""
+    """List the installed plugins, their options, and any that failed."""
     registry = discover()
     for kind in HOOKS:
         click.secho(kind.capitalize(), bold=True)

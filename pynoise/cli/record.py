@@ -45,7 +45,7 @@ def _folder_names(context: click.Context, argument: click.Parameter, words: tupl
 def command(
     folder: Path, words: list[str], takes: int, device: str | None, rate: int | None, channel: int | None
 ) -> None:
-    """Record takes of words at the microphone, for `pynoise train FOLDER`.
+    """Record takes of words at the microphone, to train on.
 
     Say each word when it is asked for; a pause ends the take. Takes are saved as FOLDER/WORD/N.wav, beside
     any that are there. Ctrl-C keeps those that are done.

@@ -24,7 +24,14 @@ _UNCHECKED_OPTIONS = ("inputs", "sample", "output", "form", "resume", "jobs", "s
 
 
 def write_batch(
-    decode: Decode, inputs: Inputs, output: str | None, form: Format, *, resume: bool, spans: bool = False
+    decode: Decode,
+    inputs: Inputs,
+    output: str | None,
+    form: Format,
+    *,
+    resume: bool,
+    spans: bool = False,
+    note: str = "",
 ) -> None:
     """Write the outcome that `decode` gives for each input, and report failures and rejections."""
     if output is None or output == "-" or is_stream(output):
@@ -33,7 +40,7 @@ def write_batch(
         # Rows that scroll past on the terminal are their own progress. CTM comes only at the end.
         show_progress = form == "ctm" or not sys.stdout.isatty()
         pairs = zip(inputs, decode(inputs), strict=True)
-        with reported(pairs, len(inputs), show_progress) as pairs_seen, text_output(output) as file:
+        with reported(pairs, len(inputs), show_progress, note) as pairs_seen, text_output(output) as file:
             write_results(file, pairs_seen, form, spans=spans)
         return
     check_output(output, RESULTS)
@@ -42,7 +49,7 @@ def write_batch(
         if journal.count:
             click.echo(f"Resuming after {journal.count} of {len(inputs)} inputs", err=True)
         try:
-            with reported(_journalled(decode, inputs, journal), len(inputs), True) as pairs_seen:
+            with reported(_journalled(decode, inputs, journal), len(inputs), True, note) as pairs_seen:
                 for _ in pairs_seen:
                     pass
                 write_results(output, zip(inputs, journal.outcomes(), strict=True), form, spans=spans)

@@ -1,6 +1,7 @@
 """What the batch commands share: the output's format, and a report of failures and rejections."""
 
-from collections.abc import Iterable, Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
@@ -32,9 +33,15 @@ def rejection_line(rejection: Rejection, place: str = "") -> str:
     return f"Rejected: {place}{start:.2f}-{end:.2f} s: " + (f'"{text}": {reason}' if text else reason)
 
 
+def vocabulary_note(grammar: str | None, vocabulary: Sequence[str]) -> str:
+    """To follow a rejection, for those who expected dictation."""
+    words = textwrap.shorten(", ".join(vocabulary), 100, placeholder=" ...")
+    return "" if grammar else f"With no --grammar, the model listens only for: {words}"
+
+
 @contextmanager
 def reported(
-    outcomes: Iterable[tuple[Utterance, Outcome]], total: int, show_progress: bool
+    outcomes: Iterable[tuple[Utterance, Outcome]], total: int, show_progress: bool, note: str = ""
 ) -> Iterator[Iterator[tuple[Utterance, Outcome]]]:
     """Pass the outcomes on, naming failures and rejections as they come. Failures end in `FailedInputs`."""
     failed = rejected = rejections = 0
@@ -61,5 +68,7 @@ def reported(
         click.echo(f"Rejected: {more} more; --format jsonl lists them all", err=True)
     if rejected:
         click.echo(f"Rejected as noise or other speech: {rejected} of {total}; see --reject", err=True)
+        if note:
+            click.echo(note, err=True)
     if failed:
         raise FailedInputs(f"{failed} of {total} inputs could not be decoded")

@@ -98,7 +98,10 @@ def encode_models(models: Sequence[Model], settings: Settings) -> bytes:
 
 def decode_models(path: str) -> tuple[tuple[Model, ...], Settings]:
     if not Path(path).is_file():
-        raise ModelError(f"{path}: no such model file; check the path, or make one with `pynoise train`")
+        raise ModelError(
+            f"{path}: no such model file; check the path, write english or digits, "
+            "or make one with `pynoise train`"
+        )
     _check_size(path, Path(path).stat().st_size)
     try:
         header, tensors = _read(path)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 import soundfile
@@ -59,6 +60,19 @@ def test_the_suffix_names_the_format_and_a_rejection_shows(run, tmp_path):
     rejected, kept = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert rejected["in_vocabulary"] < 0.5 < kept["in_vocabulary"]
     assert "1 of 2; see --reject" in done.stderr
+
+
+def test_a_rejection_without_a_grammar_says_what_was_listened_for(run, tmp_path):
+    chat = Path(__file__).parents[2] / "examples/data/chat.ogg"
+    (tmp_path / "phrases.txt").write_text("kitchen light\n")
+    with chat.open("rb") as file:
+        for done in (run("decode", chat), run("listen", stdin=file)):
+            assert done.stderr.count("listens only for: eight, five") == 1
+    assert "listens only" not in run("decode", chat, "-g", tmp_path / "phrases.txt").stderr
+
+
+def test_spotting_and_splitting_exclude_each_other(run):
+    assert "not both" in run("decode", "--sample", "--spot", "--split", status=2).stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are any bytes")
