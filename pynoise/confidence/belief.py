@@ -67,7 +67,7 @@ def reason(word: str, row: Floats) -> str:
     """Why a sentence is not believed, from the features of its weakest word."""
     features = dict(zip(NAMES, row.tolist(), strict=False))
     if features["word_over_silence"] < 0:
-        return f'"{word}" falls in a pause'
+        return f'"{word}" was not heard'
     if features["state_fit"] > 0 and features["speech_between"] + features["speech_beside"] > 1:
         return "the words are only a part of other speech"
     return f'"{word}" sounds like something else'

@@ -1,6 +1,7 @@
 """The recogniser that users hold."""
 
 import functools
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -94,8 +95,10 @@ class Recognizer:
             raise ValueError(
                 f"reject must be from 0 to 1, nbest from 1 to {MAX_NBEST}, and pause from 0.1 to 10"
             )
+        advice = ""
         if model is None:
             model = defaults.MODEL_TO_COMPENSATE if compensation else defaults.MODEL
+            advice = f". With a compensation, the default model is {model}" if compensation else ""
         self.bank = _with_lexicon(model if isinstance(model, Bank) else Bank.load(model), lexicon)
         self._topology, self._oracle = topology, oracle
         is_free = grammar is None and words is None
@@ -103,10 +106,9 @@ class Recognizer:
         try:
             self._search = self._search_for(self._network(grammar, words), reject > 0)
         except GrammarError as error:
-            is_unnamed = isinstance(grammar, str | os.PathLike) and os.fspath(grammar).partition("#")[
-                0
-            ] not in str(error)
-            raise GrammarError(f"{grammar}: {error}" if is_unnamed else str(error)) from None
+            file = os.fspath(grammar).partition("#")[0] if isinstance(grammar, str | os.PathLike) else ""
+            is_unnamed = file not in str(error)
+            raise GrammarError((f"{grammar}: " if is_unnamed else "") + f"{error}{advice}") from None
         chain = self.bank.settings.compensation if compensation is None else compensation
         steps = list(chain) if isinstance(chain, Sequence) and not isinstance(chain, str) else [chain]
         try:
@@ -115,6 +117,10 @@ class Recognizer:
             if compensation is None and isinstance(model, str | os.PathLike):
                 raise ModelError(f"{model} needs a compensation that cannot be used here: {error}") from None
             raise
+        if self._pipeline.noise and not steps:
+            logging.getLogger("pynoise").warning(
+                "the noise recording is not used: it serves only a compensation, and none is in use"
+            )
         self._first_passes: dict[bool, tuple[FirstPass, Search]] = {}
 
     def __getstate__(self) -> dict[str, Any]:

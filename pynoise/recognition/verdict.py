@@ -111,7 +111,10 @@ def _believed(
         else:
             weakest = min(range(own.start, own.stop), key=probabilities.__getitem__)
             rejections.append(_rejection(heard[own], reason(heard[weakest].text, rows[weakest])))
-    rejections += _other_speech(found, "no sentence that is allowed fits this speech")
+    why = "no sentence that is allowed fits this speech"
+    if kept and options.task == "sentence":
+        why = "this speech lies outside the sentence; to hear several in one recording, use --split"
+    rejections += _other_speech(found, why)
     return kept, max(beliefs), sorted(rejections)
 
 

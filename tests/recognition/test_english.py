@@ -41,6 +41,20 @@ def test_the_model_is_small_and_the_default(run):
     assert "mfcc" in run("inspect", "digits").stdout
 
 
+def test_choices_that_cannot_take_effect_are_explained(caplog):
+    with pytest.raises(pynoise.GrammarError, match=r"kitchen.*the default model is digits"):
+        pynoise.Recognizer(compensation="vts", grammar=Network.phrases(["kitchen"]))
+    pynoise.Recognizer("digits", noise=(hiss(1), RATE))
+    assert not caplog.text
+    pynoise.Recognizer(noise=(hiss(1), RATE))
+    assert "the noise recording is not used" in caplog.text
+
+
+def test_a_second_sentence_in_one_recording_points_to_split():
+    result = hear(np.concatenate([SPEECH, hiss(1), SPEECH]), SAID)
+    assert (result.text, ["--split" in each.reason for each in result.rejections]) == (SAID, [True])
+
+
 def test_dictionary_words_need_no_recordings():
     assert (
         hear(SPEECH, "for won five nine too", "turn on the kitchen light", "for once").text
