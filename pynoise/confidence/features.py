@@ -4,19 +4,21 @@ That is the columns of `core.word_features`, its sentence's SNR, and how closely
 sentence that was spotted: a chance match mostly lies in the middle of a phrase.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from pynoise import core
-from pynoise.confidence.voicing import STEP_SECONDS, voicing
 from pynoise.core.arrays import Floats
 
 # Over the longer block babble evens out, and words do not.
 _BLOCK_SECONDS = {"snr": 0.02, "slow_snr": 0.12}
 _MARGIN_SECONDS = 0.5
 _CLEAN_DB = 30
+_VOICING_STEP_SECONDS = 0.025
+_voicing_meter = functools.cache(core.VoicingMeter)
 
 NAMES = (*core.word_feature_names(), *_BLOCK_SECONDS, "speech_before", "speech_after")
 VOICING = ("periodicity", "steadiness", "sentence_periodicity", "sentence_steadiness")
@@ -39,12 +41,12 @@ def of_decibels(snr: float) -> float:
 def voices(samples: Floats, rate: int, words: Sequence[tuple[float, float]]) -> Floats:
     """The `VOICING` of each of a sentence's `words`, which are spans in seconds."""
     near, start = _near(samples, rate, words[0][0], words[-1][1])
-    periodicity, steadiness = voicing(near, rate)
+    periodicity, steadiness = _voicing_meter(rate).measure(near).T
 
     def voice(first: float, last: float) -> tuple[float, float]:
         """The periodicity of the more voiced half, and the steadiness where it is voiced."""
-        step = min(int((first - start) / STEP_SECONDS), len(periodicity) - 1)
-        span = slice(step, int((last - start) / STEP_SECONDS) + 1)
+        step = min(int((first - start) / _VOICING_STEP_SECONDS), len(periodicity) - 1)
+        span = slice(step, int((last - start) / _VOICING_STEP_SECONDS) + 1)
         own = periodicity[span].clip(1e-6)
         return 5 * float(np.sort(own)[len(own) // 2 :].mean()), 3 * float(own @ steadiness[span] / own.sum())
 

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 import pytest
+import soxr
+from numpy.lib.stride_tricks import sliding_window_view
 
-from pynoise import core
+from pynoise import SAMPLE, core, read_audio
 from pynoise.confidence.features import VOICING, snrs, voices
 
 SILENCE, FILLER = 0, 1
@@ -96,6 +98,23 @@ def test_a_voice_is_periodic_and_glides_a_note_holds_and_noise_does_neither(rate
     assert note["steadiness"] / 3 > 0.8 > 0.4 > max(voice["steadiness"], hiss["steadiness"]) / 3
     for name in ("periodicity", "steadiness"):
         assert voice[f"sentence_{name}"] == pytest.approx(np.mean([word[name] for word in found]), abs=1e-5)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_voicing_equals_longhand(rate):
+    samples, step = soxr.resample(*read_audio(SAMPLE), rate)[: 2 * rate + 77], rate // 40
+    frames = sliding_window_view(np.pad(samples, (step // 2, 2 * step)), 2 * step)[::step]
+    frames, size = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(2 * step), rate * 64 // 1000
+    hz = np.fft.rfftfreq(size, 1 / rate)
+    hz, magnitudes = hz[band := (hz >= 80) & (hz < 2000)], np.abs(np.fft.rfft(frames, size))[:, band]
+    usual = magnitudes.mean(axis=0)
+    envelope = [usual[np.abs(hz - centre) <= 125].mean() for centre in hz]
+    whitened = magnitudes * np.cos(np.pi * hz / 4000) / np.maximum(usual, envelope)
+    correlations = whitened @ np.cos(2 * np.pi * np.outer(hz, np.arange(18, 115) / 8000))
+    shapes = correlations / np.linalg.norm(correlations, axis=1, keepdims=True)
+    periodicity, steadiness = core.VoicingMeter(rate).measure(samples).T
+    np.testing.assert_allclose(periodicity, correlations.max(axis=1) / whitened.sum(axis=1), atol=1e-3)
+    np.testing.assert_allclose(steadiness[2:-1], (shapes[3:] * shapes[:-3]).sum(axis=1), atol=1e-3)
 
 
 def test_digital_silence_has_finite_voicing():

@@ -12,6 +12,7 @@ from pynoise import core
 NUMERICAL = [
     Path(__file__).parents[1] / f"{name}.py"
     for name in (
+        "confidence/test_features",
         "core/test_core",
         "core/test_encoder",
         "core/test_features",

@@ -48,6 +48,30 @@ pub fn word_features<'py>(
     Ok(output(py, rows, &shape)?)
 }
 
+/// Measures how like a voice a sound is, in audio of `sample_rate` Hz.
+#[pyclass(frozen, module = "pynoise.core")]
+pub struct VoicingMeter(confidence::VoicingMeter);
+
+#[pymethods]
+impl VoicingMeter {
+    #[new]
+    fn new(sample_rate: f64) -> Result<Self> {
+        Ok(Self(confidence::VoicingMeter::new(sample_rate)?))
+    }
+
+    /// For each 25 ms of `samples`, the periodicity and its steadiness: (steps, 2).
+    ///
+    /// Periodicity is the highest autocorrelation at a voice's period, from about 0 to 1. Steadiness is the
+    /// cosine between autocorrelations 75 ms apart: notes hold their pitch, and speech glides.
+    fn measure<'py>(&self, samples: &Object<'py>) -> Result<Array<'py, f32>> {
+        let (py, samples) = (samples.py(), vector("samples", samples)?);
+        let samples = samples.values();
+        let rows = py.detach(|| self.0.measure(samples))?;
+        let shape = [rows.len(), 2];
+        Ok(output(py, rows.into_flattened(), &shape)?)
+    }
+}
+
 /// A network with one hidden layer of tanh units, and a logistic output. Biases come last.
 ///
 /// Args:

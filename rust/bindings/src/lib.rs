@@ -20,7 +20,7 @@ mod _core {
     #[pymodule_export]
     use crate::compensation::{Cepstra, Environment, Vts, pmc};
     #[pymodule_export]
-    use crate::confidence::{Classifier, word_feature_names, word_features};
+    use crate::confidence::{Classifier, VoicingMeter, word_feature_names, word_features};
     #[pymodule_export]
     use crate::encoder::{Encoder, EncoderStream};
     #[pymodule_export]

@@ -2,6 +2,8 @@
 
 mod classifier;
 mod features;
+mod voicing;
 
 pub use classifier::Classifier;
 pub use features::{Frame, WORD_FEATURES, frames_of, word_features};
+pub use voicing::VoicingMeter;

@@ -115,11 +115,11 @@ impl Input {
     #[inline(always)]
     fn add_frames<S: Simd>(&mut self, simd: S, mel: &MelPowers, samples: &[f32]) {
         self.samples.extend_from_slice(samples);
-        let count = mel.frames(self.samples.len());
-        let mut scratch = mel.scratch();
+        let count = mel.spectrum.frames(self.samples.len());
+        let mut scratch = mel.spectrum.scratch();
         for first in (0..count).step_by(WIDTH) {
             let mut tiles = [[Block::default(); WIDTH]; BLOCKS];
-            mel.write(simd, &self.samples[first * mel.step()..], &mut scratch, tiles.as_flattened_mut());
+            mel.write(simd, &self.samples[first * mel.spectrum.step()..], &mut scratch, tiles.as_flattened_mut());
             for tile in &mut tiles {
                 transpose(simd, tile);
             }
@@ -132,7 +132,7 @@ impl Input {
                 self.frame_count += 1;
             }
         }
-        self.samples.drain(..count * mel.step());
+        self.samples.drain(..count * mel.spectrum.step());
     }
 }
 

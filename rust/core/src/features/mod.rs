@@ -2,8 +2,10 @@
 
 mod fft;
 mod mel;
+mod spectrum;
 
 pub(crate) use mel::MelPowers;
+pub(crate) use spectrum::Spectrum;
 
 use crate::error::ensure_finite;
 use crate::simd::{Block, Simd, WIDTH, transform, zeros};
@@ -81,7 +83,7 @@ impl FilterBank {
     /// A row for each whole window in `samples`.
     pub fn extract(&self, samples: &[f32]) -> Result<Vec<f32>> {
         ensure_finite("samples", samples)?;
-        let mut features = vec![0.0; self.mel.frames(samples.len()) * self.dimension()];
+        let mut features = vec![0.0; self.mel.spectrum.frames(samples.len()) * self.dimension()];
         dispatch!(|simd| {
             self.write_statics(simd, samples, &mut features);
             self.write_deltas(&mut features);
@@ -92,7 +94,7 @@ impl FilterBank {
     /// Sixteen frames at once, one in each lane.
     #[inline(always)]
     fn write_statics<S: Simd>(&self, simd: S, samples: &[f32], features: &mut [f32]) {
-        let (mut scratch, mut powers) = (self.mel.scratch(), vec![Block::default(); self.settings.bands]);
+        let (mut scratch, mut powers) = (self.mel.spectrum.scratch(), vec![Block::default(); self.settings.bands]);
         let mut log_mel = zeros(simd, self.settings.bands);
         let mut projected = zeros(simd, self.static_dimension());
         for (index, rows) in features.chunks_mut(WIDTH * self.dimension()).enumerate() {
