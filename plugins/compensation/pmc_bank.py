@@ -11,7 +11,7 @@ from pynoise.plugins.compensation.pmc import Pmc
 class PmcBank:
     """Turn each clean model into a bank over SNRs and noises, and let the search choose."""
 
-    snrs: tuple[float, ...] = (-3.0, 3.0, 9.0, 15.0, 22.0, 35.0)
+    snrs: tuple[float, ...] = (-1.0, 5.0, 11.0, 17.0, 24.0, 37.0)
     """In dB against the training speech."""
     level_sd_db: float = 0.0
     """As for `pmc`."""
