@@ -1,5 +1,6 @@
 """The `pynoise` command. Each subcommand is a module that is imported only when it is needed."""
 
+import gc
 import importlib
 import io
 import logging
@@ -53,6 +54,7 @@ def main() -> None:
         (handler if callable(handler) else signal.default_int_handler)(number, frame)
 
     signal.signal(signal.SIGTERM, terminate)
+    gc.freeze()  # the modules last as long as the process, so no collection need visit them
     logging.basicConfig(format="Warning: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
