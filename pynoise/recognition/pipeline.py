@@ -67,11 +67,12 @@ class Pipeline:
         source: Source,
         *,
         features: Floats | None = None,
+        scores: Floats | None = None,
         noise: Noise | None = None,
     ) -> Result:
         """Decode mono samples at the rate of `models` as one utterance.
 
-        A stream passes the `features` that it already has, and the `noise` that it tracked.
+        A stream passes the `features` and `scores` that it already has, and the `noise` that it tracked.
         """
         analysis = models[0].analysis
         rate, duration = analysis.sample_rate, len(samples) / analysis.sample_rate
@@ -80,7 +81,9 @@ class Pipeline:
             features = analysis.extract(samples)
         scene = Scene(samples, features, models, self.noise or noise, source.condition, source.speaker)
         insist = options.task == "transcript" or not options.reject
-        found = search.best(self.compensate(scene, search), insist=insist) if len(features) else None
+        found, scores = None, None if self.compensates else scores
+        if len(features):
+            found = search.best(self.compensate(scene, search), insist=insist, scores=scores)
         if found is None:
             if source.name and len(samples) > _TRIVIAL_SECONDS * rate:
                 logging.getLogger("pynoise").warning(

@@ -99,7 +99,8 @@ class Search:
             functools.lru_cache(maxsize=256)(functools.partial(self._compile_rival, rival))
             for rival in (self.free_grammar(filler_cost), self._with_pauses(Network.sequence([])))
         )
-        self._compiled(bank.conditions, None)
+        self.scorer = self._compiled(bank.conditions, None).scorer
+        """For the bank's own models. It scores the grammar, the vocabulary and the background."""
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Search, self._arguments
@@ -124,13 +125,16 @@ class Search:
         frame_step: int = 1,
         *,
         insist: bool = True,
+        scores: Floats | None = None,
     ) -> Decoding | None:
         """The best path under the grammar, or through `sentence`. None if none fits into the frames.
 
         Without `insist`, a large search with a filler gives no words if its beam loses every sentence.
+        `scores` are those of `scorer`, if the caller has them already.
         """
         network, graph, scorer = self._compiled(_conditions(scene), sentence)
-        scores = scorer.score(scene, frame_step)
+        if scores is None:
+            scores = scorer.score(scene, frame_step)
         beam = self.beam(len(network.arcs), len(scores))
         if len(network.arcs) > _MOST_ARCS_WITHOUT_BEAM and not insist and self._filler_cost is not None:
             if (path := graph.viterbi(scores, beam=beam)) is None:

@@ -10,7 +10,6 @@ from pynoise.core.arrays import Floats
 from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE
 from pynoise.recognition.options import Options
-from pynoise.recognition.scoring import Scorer
 from pynoise.recognition.search import BACKGROUND, Search, is_word
 from pynoise.recognition.streaming import endpoints
 
@@ -39,12 +38,15 @@ class FirstPass:
         others = search.free_grammar(filler_cost if FILLER in lexicon.numbers else None)
         if spot:
             self._network, self._outside = _spotting(search.grammar, others, filler_cost)
+        elif options.task == "words" and filler_cost == bank.filler_cost:
+            self._network = others  # which is the grammar itself
         else:
             # Leaving the grammar must cost more than a likely path may, or no sentence would seem unfinished.
             self._network = _either(search.grammar, others, 1.5 * self.rules.complete.max_final_cost)
-        graph = lexicon.compile(self._network)
-        self.scorer = Scorer(bank, [graph.states])
-        self._graph = graph.over(self.scorer.columns)
+        self.scorer = search.scorer
+        self.keeps_scores = len(bank.models) == 1 and not spot
+        """Whether `merged` leaves them as they are."""
+        self._graph = lexicon.compile(self._network).over(self.scorer.columns)
         self._beam = search.beam(len(self._network.arcs), 0)
         self._pauses = [
             lexicon.numbers[word] for word in (SILENCE, FILLER)[: 1 + spot] if word in lexicon.numbers

@@ -179,6 +179,7 @@ class Session:
             self._options._replace(speech_around=around),
             self._source,
             features=frames.features[start:end] if frames.features else None,
+            scores=frames.scores[start:end] if frames.features and self._first_pass.keeps_scores else None,
             noise=self._noise_in(pauses) if self._pipeline.compensates else None,
         )
         return result.shifted((self._origin + start) * frames.analysis.frame_seconds)
