@@ -20,6 +20,7 @@ __all__ = [
     "OnlineDecoder",
     "Path",
     "Statistics",
+    "VoicingMeter",
     "Vts",
     "WordHmms",
     "adapt",
