@@ -16,7 +16,7 @@ from pynoise.confidence.fitting import fit_classifier
 from pynoise.training.examiner import Examiner, Outcome
 
 # Chosen on the dev sets; `Belief` says what they mean.
-_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.0, 6.0, 20.0, 1.0
+_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 2.0, 16.0, 20.0, 1.5
 _MISHEARD_WEIGHT = 0.1
 """Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
 _WRONG_GRAMMAR_WEIGHT = 2.0
