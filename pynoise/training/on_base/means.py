@@ -15,11 +15,12 @@ from pynoise.model import Model
 QUIET, NOISY = LEVELS = range(2)
 
 _TRANSITIONS = (0.5, 0.495, 0.005)  # the chances to stay, step and skip
-_HANDICAPS = (2.0, 0.75)
+_HANDICAPS = (3.5, 0.0)
 """For each level, the log weight that a learned Gaussian lacks.
 
-A mean of a few takes fits any speech better than a phone's does, since the phones were trained to differ.
-The handicap puts both on one scale against the filler, which the base's rule of belief assumes.
+A mean of a few clear takes fits any speech better than a phone's does, as the phones were trained to differ.
+The handicap puts both on one scale against the filler, which the base's rule of belief assumes. In heavy
+noise it would only lose words to silence.
 """
 _OTHER_LEVEL_SHARE = 0.05  # with which a frame also counts there
 _PRIOR_FRAMES = 1.0

@@ -65,7 +65,7 @@ def find_speech(corpus: TrainingSet, model: Model) -> tuple[list[Take], dict[Utt
     spoken = corpus.where(lambda example: bool(set(example.words) - {FILLER}))
     quietest = max(_SILENT_DBFS, (spoken.speech_level or 0.0) - _SILENT_DB)
     padded = spoken.derive("listening", lambda e: _with_room(e, corpus.analysis), spoken.examples)
-    background = model.mixtures.select([model.lexicon.states_of(word).start for word in (SILENCE, FILLER)])
+    background = _background(model)
     pairs = list(zip(spoken, padded, strict=True))
     takes = corpus.map("finding the speech", lambda pair: _take(pair, background, model.analysis), pairs)
     usable, left_out, votes = [], {}, dict.fromkeys(sorted(spoken.words - {FILLER}), 0)
@@ -95,6 +95,14 @@ def check_left_out(corpus: TrainingSet, kept: TrainingSet, left_out: Sequence[Ut
             len(corpus),
             ", ".join(utterance.id for utterance in left_out),
         )
+
+
+def _background(model: Model) -> core.Mixtures:
+    """Silence and the filler. Silence loses any bonus that it has in a search, which hides short words."""
+    both = model.mixtures.select([model.lexicon.states_of(word).start for word in (SILENCE, FILLER)])
+    weights, is_silence = both.weights, both.states == 0
+    weights = np.where(is_silence, weights / weights[is_silence].sum(), weights)
+    return core.Mixtures(both.means, both.variances, weights, both.states)
 
 
 def _with_room(example: Example, analysis: Analysis) -> Example:
