@@ -109,7 +109,7 @@ def test_method_strings(bank):
     ],
 )
 def test_bad_methods_fail_before_any_decoding(bank, unseen, monkeypatch, methods, options, message):
-    monkeypatch.delattr(Recognizer, "recognize_many")
+    monkeypatch.setattr(Recognizer, "recognize_many", None)
     with pytest.raises(PynoiseError, match=message):
         evaluate(unseen, methods, model=bank, **options)
 

@@ -88,7 +88,7 @@ def test_missing_matplotlib_is_named_before_the_work(model_file, unseen, tmp_pat
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     arguments = ["evaluate", str(unseen), "-m", str(model_file)]
     assert CliRunner().invoke(cli, arguments).exit_code == 0
-    monkeypatch.delattr(Recognizer, "recognize_many")
+    monkeypatch.setattr(Recognizer, "recognize_many", None)
     done = CliRunner().invoke(cli, [*arguments, "--html", str(tmp_path / "report.html")])
     assert "pip install matplotlib" in done.stderr
     assert not any(tmp_path.iterdir())

@@ -325,6 +325,10 @@ CALLS = {
         lambda **arguments: core.OnlineDecoder(GRAPH, [0]).advance(**arguments),
         dict(scores=SCORES, rules=[(True, 2, 1.0, 3)]),
     ),
+    "VoicingMeter": (
+        lambda sample_rate, samples: core.VoicingMeter(sample_rate).measure(samples),
+        dict(sample_rate=8000, samples=np.sin(np.arange(900))),
+    ),
     "Classifier": (
         lambda rows, **weights: core.Classifier(**weights).probabilities(rows),
         dict(hidden=np.ones((3, 2)), output=np.ones(3), rows=FEATURES[:, :2]),

@@ -176,7 +176,8 @@ def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):
     spotted = rows("--spot")
     assert [(row["id"], row["text"]) for row in spotted] == [("call", SAID)] * 2
     assert spotted[0]["start"] == pytest.approx(len(other) / RATE, abs=0.15)
-    assert [row["status"] for row in rows("--split")] == ["rejected", "recognized"]
+    *within_other_speech, alone = rows("--split")
+    assert ({row["status"] for row in within_other_speech}, alone["text"]) == ({"rejected"}, SAID)
     with (tmp_path / "call.wav").open("rb") as audio:
         assert run("listen", "--spot", "--words", 5, stdin=audio).stdout == f"{SAID}\n" * 2
 
