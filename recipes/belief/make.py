@@ -24,7 +24,7 @@ from pynoise.training.trials import Trial
 
 RATE = 8000
 # Chosen on development speakers: with higher odds, more noise and other speech gives words.
-DIGITS_ODDS, GENERAL_ODDS = 13.0, 11.5
+DIGITS_ODDS, GENERAL_ODDS = 11.0, 11.5
 DIGITS_WEIGHT = 5  # among the models behind the general rule
 # Words that hold a digit's sound are not taught as speech to reject.
 NEAR_DIGITS = ("teen", "ty", "th")
