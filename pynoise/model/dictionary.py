@@ -14,6 +14,7 @@ _FIRST_CODE = 33  # the code of the first phone lies above tab and newline
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"^\s*(?:#|;;;|//).*|\s#\s.*")
 _HEADER = re.compile(r"(?i)sep=$|(?:word|name)s? (?:phon|pronunciation|sounds)")
+_LEAST_LIKENESS = 0.5  # the share of their phones that two ways to say a word have in common
 _PROBABILITY = re.compile(r"\d?\.\d+|1")
 _STRESSED_VOWEL = re.compile(r"(?i)(A[AEHOWY]|E[HRY]|I[HY]|O[WY]|U[HW])[012]")
 
@@ -77,10 +78,11 @@ class Dictionary(Entries):
         return bool(self.table)
 
 
-def read_lexicon(path: StrPath) -> dict[str, list[Pronunciation]]:
+def read_lexicon(path: StrPath, known: Entries | None = None) -> dict[str, list[Pronunciation]]:
     """Each word's pronunciations, from lines of a word and its phones, as in Kaldi and the CMU dictionary.
 
     Variant numbers as in `zero(2)`, probabilities, comments and ARPAbet's stress marks are left out.
+    `known` has the pronunciations of the words that an entry may be said to sound like.
 
     Raises:
         CorpusError: if the file cannot be read or has no entries, or a line is not one such entry.
@@ -90,7 +92,7 @@ def read_lexicon(path: StrPath) -> dict[str, list[Pronunciation]]:
     except OSError as error:
         raise CorpusError(f"{path}: {error.strerror}; give the path of a lexicon file") from None
     entries: dict[str, list[Pronunciation]] = {}
-    left_out = []
+    left_out, first_line = [], 0
     for number, line in enumerate(lines, 1):
         cells = _cells(_COMMENT.sub("", line))
         fields = [field for cell in cells for field in cell]
@@ -112,6 +114,7 @@ def read_lexicon(path: StrPath) -> dict[str, list[Pronunciation]]:
             left_out.append(f"{path}:{number}: {written!r}")
         elif unstressed not in (ways := entries.setdefault(words[0], [])):
             ways.append(unstressed)
+            first_line = first_line or number
     if left_out:
         warn_once(
             f"{left_out[0]} is not one word without its punctuation; "
@@ -119,7 +122,26 @@ def read_lexicon(path: StrPath) -> dict[str, list[Pronunciation]]:
         )
     if not entries:
         raise CorpusError(f"{path}: no entries; write a word and its phones on each line")
+    if _opens_with_title(entries, known or {}):
+        raise CorpusError(
+            f"{path}:{first_line}: {lines[first_line - 1].strip()!r} looks like a title, as its first word "
+            "sounds nothing like the rest; start a title with #, or move an entry below another"
+        )
     return entries
+
+
+def _opens_with_title(entries: Entries, known: Entries) -> bool:
+    """Whether the first of several lines gives a word a pronunciation unlike each of its others."""
+    from rapidfuzz.distance import Levenshtein
+
+    def phones(way: Pronunciation) -> list[str]:
+        return [phone for token in way for phone in known.get(token.lower(), [[token]])[0]]
+
+    word, (first, *later) = next(iter(entries.items()))
+    others = [*known.get(word, ()), *map(phones, later)]
+    likeness = (Levenshtein.normalized_similarity(phones(first), other) for other in others)
+    is_prose = bool(later or len(entries) > 1) and any(len(token) > 2 and token.isalpha() for token in first)
+    return is_prose and max(likeness, default=1) < _LEAST_LIKENESS
 
 
 def _cells(line: str) -> list[list[str]]:

@@ -313,7 +313,7 @@ def _with_lexicon(bank: Bank, lexicon: StrPath | Mapping[str, str] | None) -> Ba
     if isinstance(lexicon, Mapping):
         entries = {" ".join(split_words(word)): [tuple(way.split())] for word, way in lexicon.items()}
     else:
-        entries = read_lexicon(lexicon)
+        entries = read_lexicon(lexicon, bank.lexicon.dictionary)
     try:
         wider = bank.lexicon.with_entries(entries)
     except GrammarError as error:

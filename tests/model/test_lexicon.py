@@ -114,3 +114,20 @@ def test_an_entry_that_no_grammar_could_use_is_named(tmp_path, caplog):
     (tmp_path / "lexicon.txt").write_text("cat K AE T\ndr.who doctor who\n")
     assert list(read_lexicon(tmp_path / "lexicon.txt")) == ["cat"]
     assert ":2: 'dr.who' is not one word" in caplog.text
+
+
+@pytest.mark.parametrize("title", ["Coffee words", "MY LEXICON", "Snowboy notes,", "Custom\tcommands"])
+def test_a_title_is_not_taken_for_an_entry(tmp_path, title):
+    (tmp_path / "lexicon.txt").write_text(f"\n{title}\nsnowboy snow boy\n")
+    with pytest.raises(pynoise.CorpusError, match=":2: .*looks like a title"):
+        pynoise.Recognizer(lexicon=tmp_path / "lexicon.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["tomato toe mah toe\nfoo F UW", "tv television", "foo F UW\ntv television", "qq queen\nfoo F UW"],
+)
+def test_an_unusual_entry_is_not_taken_for_a_title(tmp_path, text):
+    (tmp_path / "lexicon.txt").write_text(text)
+    added = pynoise.Recognizer(lexicon=tmp_path / "lexicon.txt").bank.lexicon.added
+    assert list(added) == [line.split()[0] for line in text.splitlines()]
