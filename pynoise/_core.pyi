@@ -260,8 +260,9 @@ def word_features(
     columns: ArrayLike,
     paths: tuple[Path, Path],
     background: tuple[Sequence[int], Sequence[int]],
+    sound: tuple[ArrayLike, float, float, float, VoicingMeter | None],
     sentences: Sequence[Sequence[tuple[int, int]]],
-    pause: int,
+    around: tuple[int, float, float],
 ) -> _Floats: ...
 
 @final

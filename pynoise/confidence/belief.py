@@ -1,5 +1,6 @@
 """The rule of belief: a sentence is as credible as its weakest word."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -32,31 +33,46 @@ class Belief:
     """The log likelihood that the search pays for each stretch that it leaves to the filler."""
     spotting_bonus: float = 0.0
     """Added to the filler's score for each frame in spotting, so that only close matches are tried."""
+    stray: Classifier | None = None
+    """Above 1/2 for a word that a search with no grammar took from the background. Those are left out."""
 
     def __post_init__(self) -> None:
         are_odds = all(odds == math.inf or 0 < odds <= 1e6 for odds in (self.odds, self.spotting_odds))
         if not (are_odds and 0 <= self.filler_cost <= 1e6 and 0 <= self.spotting_bonus <= 1e6):
             raise ValueError("the odds must be positive, and the costs from 0 to 1000000")
-        if self.word.inputs > (count := len(NAMES) + len(VOICING)):
-            raise ValueError(f"there are only {count} confidence features")
+        if any(classifier.inputs > len(NAMES) for classifier in self._classifiers.values()):
+            raise ValueError(f"there are only {len(NAMES)} confidence features")
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Belief":
-        return cls(Classifier.from_arrays(arrays, "word"), *(arrays[name].item() for name in _NUMBERS))
+        stray = Classifier.from_arrays(arrays, "stray") if "stray.hidden" in arrays else None
+        numbers = {name: arrays[name].item() for name in _NUMBERS}
+        return cls(Classifier.from_arrays(arrays, "word"), **numbers, stray=stray)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Its weights, for the model file."""
-        return {
-            **self.word.arrays("word"),
-            **{name: np.array(float(getattr(self, name))) for name in _NUMBERS},
-        }
+        arrays: dict[str, NDArray[Any]] = {name: np.array(float(getattr(self, name))) for name in _NUMBERS}
+        for name, classifier in self._classifiers.items():
+            arrays |= classifier.arrays(name)
+        return arrays
+
+    @property
+    def _classifiers(self) -> dict[str, Classifier]:
+        return {"word": self.word} | ({"stray": self.stray} if self.stray else {})
+
+    @functools.cached_property
+    def uses_voicing(self) -> bool:
+        return any(classifier.hidden[:-1][VOICING].any() for classifier in self._classifiers.values())
 
     @property
     def rejects(self) -> bool:
         return self.odds < math.inf
 
     def of_words(self, rows: Floats) -> list[float]:
-        return self.word.probabilities(rows[:, : self.word.inputs]) if len(rows) else []
+        return self.word.probabilities(rows)
+
+    def strays(self, rows: Floats) -> list[bool]:
+        return [p > 0.5 for p in self.stray.probabilities(rows)] if self.stray else [False] * len(rows)
 
     def of_sentence(self, probabilities: Sequence[float], *, spotted: bool = False) -> float:
         least, odds = min(probabilities), self.spotting_odds if spotted else self.odds

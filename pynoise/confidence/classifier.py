@@ -29,6 +29,6 @@ class Classifier:
 
     def probabilities(self, rows: Floats) -> list[float]:
         try:
-            return self._compiled.probabilities(rows)
+            return self._compiled.probabilities(rows[:, : self.inputs]) if len(rows) else []
         except ValueError as error:
             raise ModelError(f"the model's judge is damaged ({error}); copy or train it again") from None

@@ -30,6 +30,7 @@ from pynoise.recognition.streaming.first_pass import FirstPass
 from pynoise.recognition.streaming.frames import BlockFrames, Frames, StreamedFrames
 from pynoise.recognition.streaming.parts import side_by_side
 from pynoise.recognition.streaming.session import Session
+from pynoise.recognition.verdict import without_overheard
 from pynoise.results import Result
 
 MAX_NBEST = 1000
@@ -280,9 +281,13 @@ class Recognizer:
         session_at = functools.partial(self._session, rate, source, spot=spot, live=False, partial=False)
         chunks, jobs = _converted(reader, rate), job_count(jobs)
         if jobs == 1 or reader.duration <= _STREAM_ABOVE_SECONDS:
-            return list(_fed(session_at(), chunks))
-        second = round(1 / analysis.frame_seconds) * round(analysis.frame_seconds * rate)  # in whole frames
-        return list(side_by_side(session_at, chunks, second, reader.duration, jobs))
+            pieces = list(_fed(session_at(), chunks))
+        else:
+            second = round(1 / analysis.frame_seconds) * round(analysis.frame_seconds * rate)  # whole frames
+            pieces = list(side_by_side(session_at, chunks, second, reader.duration, jobs))
+        judge, reject = self.bank.settings.judge, self._options.reject
+        is_judged = self._options.task == "words" and not spot and reject and judge and judge.rejects
+        return without_overheard(pieces, reject) if is_judged else pieces
 
     def _session(
         self, rate: int, source: Source, start: int = 0, *, spot: bool, live: bool, partial: bool

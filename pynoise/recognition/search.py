@@ -1,7 +1,7 @@
 """Grammar and topology meet the core's scoring and Viterbi. Every decode goes through here."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,12 +69,13 @@ class Decoding:
     def seconds(self, frame: int) -> float:
         return self.scene.analysis.lead_seconds + frame * self.scene.analysis.frame_seconds
 
-    def words(self, confidences: Sequence[float | None] | None = None) -> list[Word]:
-        models, seconds = self.scene.models, self.seconds
-        spoken = [step for step in self.steps if is_word(step[0])]
+    def words(self, confidences: Mapping[tuple[int, int], float] | None = None) -> list[Word]:
+        """All its words, or only those whose first and last frames are given a confidence."""
+        models, seconds, given = self.scene.models, self.seconds, confidences or {}
         return [
-            Word(str(arc.word), seconds(start), seconds(end), confidence, models[arc.model].condition.name)
-            for (arc, start, end), confidence in zip(spoken, confidences or [None] * len(spoken), strict=True)
+            Word(str(arc.word), seconds(a), seconds(b), given.get((a, b)), models[arc.model].condition.name)
+            for arc, a, b in self.steps
+            if (is_word(arc) if confidences is None else (a, b) in given)
         ]
 
 

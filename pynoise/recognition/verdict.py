@@ -2,39 +2,53 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 from pynoise import core
-from pynoise.confidence import Belief, features
+from pynoise.confidence import Belief, overheard
 from pynoise.confidence.belief import reason
 from pynoise.core.arrays import Floats
 from pynoise.grammar import tags_and_slots
 from pynoise.model import FILLER, SILENCE
 from pynoise.recognition.options import Options
 from pynoise.recognition.search import Decoding, Search, is_word
+from pynoise.recognition.sentences import Span, sentences_of, without_strays, word_features
 from pynoise.results import Alternative, Rejection, Result, Word
 from pynoise.results.result import Status
 
-Span = tuple[int, int]
-
 # Speech that no word covers is reported if it lasts this long. Less may be a breath or a cough.
 _LEAST_OTHER_SPEECH_SECONDS = 0.4
+_LEVEL_BLOCK_SECONDS = 0.02
+_STRAY = "it seems to come from the background"
+
+
+class _Verdict(NamedTuple):
+    words: Sequence[Word] = ()
+    belief: float = 0.0
+    rejections: Sequence[Rejection] = ()
+    level: float | None = None
 
 
 def conclude(search: Search, found: Decoding, options: Options) -> Result:
     """The result of the final pass, with times that count within its scene."""
     judge = search.bank.settings.judge
-    if not (judge and judge.rejects):
+    if options.reject and not (judge and judge.rejects):
         options = options._replace(reject=0.0)
     spans = [(start, end) for arc, start, end in found.steps if is_word(arc)]
     if judge and (options.confidence or options.reject):
-        words, belief, rejections = _believed(judge, search, found, spans, options)
+        words, belief, rejections, level = _believed(judge, search, found, spans, options)
     else:
-        words, belief, rejections = found.words(), float(bool(spans)), []
+        words, belief, rejections, level = _Verdict(found.words(), float(bool(spans)))
     status: Status = "recognized" if words else "rejected" if rejections else "no-speech"
     result = Result(
-        tuple(words), found.path.score, in_vocabulary=belief, status=status, rejections=tuple(rejections)
+        tuple(words),
+        found.path.score,
+        in_vocabulary=belief,
+        status=status,
+        rejections=tuple(rejections),
+        level=level,
     )
     if spans and not words:
         return result
@@ -49,73 +63,84 @@ def conclude(search: Search, found: Decoding, options: Options) -> Result:
     )
 
 
-def word_features(
-    found: Decoding,
-    free: core.Path,
-    sentences: Sequence[Sequence[Span]],
-    options: Options,
-    *,
-    voiced: bool = False,
-) -> Floats:
-    """Each word's `features.NAMES` and, if `voiced`, its `VOICING`. `free` is `Search.free_path`."""
-    scene, lexicon, paths = found.scene, found.scene.models[0].lexicon, (found.path, free)
-    background = lexicon.states_of(SILENCE), lexicon.states_of(FILLER) if FILLER in lexicon.numbers else ()
-    # Speech beside a sentence counts against it only where the sentence should be all that is said.
-    pause = _pause_frames(found, options) if options.task in ("words", "sentence") else 0
-    fits = core.word_features(found.scores, found.scorer.columns, paths, background, sentences, pause)
-    rows, first = np.empty((len(fits), len(features.NAMES)), np.float32), 0
-    rows[:, : fits.shape[1]] = fits
-    for sentence in sentences:
-        start, end = found.seconds(sentence[0][0]), found.seconds(sentence[-1][1])
-        own = slice(first, first := first + len(sentence))
-        snrs = features.snrs(scene.samples, scene.sample_rate, start, end)
-        rows[own, fits.shape[1] :] = *snrs, *options.speech_around
-    if not (voiced and sentences):
-        return rows
-    times = ([(found.seconds(start), found.seconds(end)) for start, end in words] for words in sentences)
-    voices = [features.voices(scene.samples, scene.sample_rate, words) for words in times]
-    return np.hstack([rows, np.concatenate(voices)])
+def without_overheard(pieces: Sequence[Result], reject: float) -> list[Result]:
+    """The results for a long recording, judged side by side as the sentences of a short one are."""
+    believed = [
+        _Verdict(piece.words, piece.in_vocabulary, (), piece.level) for piece in pieces if piece.words
+    ]
+    verdicts = iter(_among(believed, reject))
 
+    def judged(piece: Result) -> Result:
+        words, belief, more, level = next(verdicts)
+        piece = replace(
+            piece, in_vocabulary=belief, level=level, rejections=tuple(sorted([*piece.rejections, *more]))
+        )
+        return piece if words else replace(piece, words=(), alternatives=(), status="rejected")
 
-def sentences_of(found: Decoding, spans: Sequence[Span], options: Options) -> list[list[Span]]:
-    """Without a grammar, each pause starts a new sentence. A transcript's words are judged the same way."""
-    if options.task in ("sentence", "spotted"):
-        return [list(spans)] if spans else []
-    sentences: list[list[Span]] = []
-    pause = _pause_frames(found, options)
-    for span in spans:
-        if not sentences or span[0] - sentences[-1][-1][1] >= pause:
-            sentences.append([])
-        sentences[-1].append(span)
-    return sentences
+    return [judged(piece) if piece.words else piece for piece in pieces]
 
 
 def _believed(
     rule: Belief, search: Search, found: Decoding, spans: Sequence[Span], options: Options
-) -> tuple[list[Word], float, list[Rejection]]:
+) -> _Verdict:
     free = found.path if options.task == "words" else search.free_path(found)
     if options.reject and options.task != "transcript" and _is_silent(search, free):
-        return [], 0.0, []  # any words were forced on a pause by the grammar
+        return _Verdict()  # any words were forced on a pause by the grammar
     sentences = sentences_of(found, spans, options)
-    rows = word_features(found, free, sentences, options, voiced=rule.word.inputs > len(features.NAMES))
-    probabilities = rule.of_words(rows)
-    heard = found.words(probabilities)
+    rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
+    rejections = []
+    if options.reject and options.task == "words" and any(strays := rule.strays(rows)):
+        runs = groupby(zip(found.words(), strays, strict=True), key=itemgetter(1))
+        rejections = [_rejection([word for word, _ in run], _STRAY) for are_strays, run in runs if are_strays]
+        # The rest are judged again, with the strays as other speech around them.
+        sentences = without_strays(sentences, strays)
+        rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
+    heard = found.words(dict(zip(chain.from_iterable(sentences), rule.of_words(rows), strict=True)))
     if options.task == "transcript":
-        return heard, 1.0, _mismatches(found, heard, options)
-    kept, beliefs, rejections, first = [], [0.0], [], 0
+        return _Verdict(heard, 1.0, _mismatches(found, heard, options))
+    verdicts, first = [], 0
     for sentence in sentences:
         own = slice(first, first := first + len(sentence))
-        beliefs.append(rule.of_sentence(probabilities[own], spotted=options.task == "spotted"))
-        if beliefs[-1] >= options.reject:
-            kept += heard[own]
-        else:
-            weakest = min(range(own.start, own.stop), key=probabilities.__getitem__)
-            rejections.append(_rejection(heard[own], reason(heard[weakest].text, rows[weakest])))
+        verdicts.append(_judged(rule, found, heard[own], rows[own], options))
+    if options.reject and len(believed := [verdict for verdict in verdicts if verdict.words]) > 1:
+        verdicts = [
+            *_among(believed, options.reject),
+            *(verdict for verdict in verdicts if not verdict.words),
+        ]
+    kept = [word for verdict in verdicts for word in verdict.words]
     why = "no sentence that is allowed fits this speech"
     if kept and options.task == "sentence":
         why = "this speech lies outside the sentence; to hear several in one recording, use --split"
-    rejections += _other_speech(found, why)
-    return kept, max(beliefs), sorted(rejections)
+    rejections += [*_other_speech(found, why), *(each for verdict in verdicts for each in verdict.rejections)]
+    belief = max((verdict.belief for verdict in verdicts), default=0.0)
+    level = max((verdict.level for verdict in verdicts if verdict.level is not None), default=None)
+    return _Verdict(kept, belief, sorted(rejections), level)
+
+
+def _judged(rule: Belief, found: Decoding, words: Sequence[Word], rows: Floats, options: Options) -> _Verdict:
+    """One sentence, on its own."""
+    confidences = [word.confidence or 0.0 for word in words]
+    belief = rule.of_sentence(confidences, spotted=options.task == "spotted")
+    if belief < options.reject:
+        weakest = confidences.index(min(confidences))
+        return _Verdict((), belief, [_rejection(words, reason(words[weakest].text, rows[weakest]))])
+    samples, rate = found.scene.samples, found.scene.sample_rate
+    own = samples[round(words[0].start * rate) : round(words[-1].end * rate)]
+    return _Verdict(words, belief, (), core.levels(own, round(_LEVEL_BLOCK_SECONDS * rate))[0])
+
+
+def _among(believed: Sequence[_Verdict], reject: float) -> list[_Verdict]:
+    """Sentences that were believed on their own, judged beside each other."""
+    sentences = [
+        overheard.Sentence(words[0].start, words[-1].end, level or 0.0, belief)
+        for words, belief, _, level in believed
+    ]
+    return [
+        verdict._replace(belief=belief)
+        if belief >= reject
+        else _Verdict((), belief, [_rejection(verdict.words, overheard.REASON)])
+        for verdict, belief in zip(believed, overheard.beliefs_among(sentences), strict=True)
+    ]
 
 
 def _mismatches(found: Decoding, words: Sequence[Word], options: Options) -> list[Rejection]:
@@ -155,10 +180,6 @@ def _is_silent(search: Search, path: core.Path) -> bool:
 
 def _rejection(words: Sequence[Word], why: str) -> Rejection:
     return Rejection(words[0].start, words[-1].end, " ".join(word.text for word in words), why)
-
-
-def _pause_frames(found: Decoding, options: Options) -> int:
-    return max(1, round(options.pause / found.scene.analysis.frame_seconds))
 
 
 def _alternatives(search: Search, found: Decoding, count: int) -> tuple[Alternative, ...]:

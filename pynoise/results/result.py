@@ -67,6 +67,8 @@ class Result:
     """Where the stretch that this result is about starts, in seconds from the start of the audio."""
     rejections: tuple[Rejection, ...] = ()
     """What was heard in that stretch and not believed."""
+    level: float | None = None
+    """The power of its loudest sentence in dB of full scale, or None if no words were judged."""
 
     @property
     def end(self) -> float:
@@ -105,6 +107,7 @@ class Result:
             status="recognized" if words else "rejected" if is_rejected else "no-speech",
             slots=slots,
             rejections=tuple(rejection for piece in pieces for rejection in piece.rejections),
+            level=max((piece.level for piece in pieces if piece.level is not None), default=None),
         )
 
     def shifted(self, seconds: float) -> "Result":

@@ -12,7 +12,7 @@ from pynoise.core.arrays import Floats
 from pynoise.model import FILLER, Bank
 from pynoise.training import trials
 from pynoise.training.augmentation import transcribed
-from pynoise.training.examiner import Examiner, Outcome
+from pynoise.training.examiner import Examiner, Outcome, fit_strays
 from pynoise.training.noises import NoiseMaker
 from pynoise.training.recipe import Recipe
 from pynoise.training.trials import Trial
@@ -99,7 +99,14 @@ def fit_belief(outcomes: Sequence[Outcome], *, rejects: bool) -> Belief | None:
         return Belief(word)
     least = [min(word.probabilities(outcome.rows)) for outcome in outcomes if outcome.case == "fair"]
     threshold = float(np.clip(np.quantile(least, _FALSE_REJECTIONS), *_THRESHOLDS))
-    return Belief(word, (1 - threshold) / threshold, _SPOTTING_ODDS, _FILLER_COST)
+    return Belief(
+        word,
+        (1 - threshold) / threshold,
+        _SPOTTING_ODDS,
+        _FILLER_COST,
+        0,
+        fit_strays(outcomes),
+    )
 
 
 def _weight(outcome: Outcome) -> float:

@@ -7,16 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pynoise import defaults
+from pynoise.confidence.classifier import Classifier
+from pynoise.confidence.features import NAMES
+from pynoise.confidence.fitting import fit_classifier
 from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.grammar.network import Network
 from pynoise.model import Bank
 from pynoise.recognition.options import Options, Task
 from pynoise.recognition.search import Search, is_word
-from pynoise.recognition.verdict import sentences_of, word_features
+from pynoise.recognition.sentences import sentences_of, without_strays, word_features
 
 Case = Literal["fair", "wrong grammar", "foreign"]
 """The grammar allowed what was said, or it did not, or no words were known to be said."""
+# Losing a right word counts as this many inserted ones, since a stranger's words fit less well than these.
+_CAUTION = 4.0
 
 
 class Outcome(NamedTuple):
@@ -26,6 +31,18 @@ class Outcome(NamedTuple):
     """The features of each."""
     said: NDArray[np.bool_]
     case: Case
+    inserted: NDArray[np.bool_] | None = None
+    """For a fair decode with no grammar, whether each word stands where none was said."""
+
+
+def fit_strays(outcomes: Sequence[Outcome]) -> Classifier | None:
+    """`Belief.stray`, from the decodes that had no grammar."""
+    free = [(rows, said, inserted) for rows, said, _, inserted in outcomes if inserted is not None]
+    if not free:
+        return None
+    rows, said, inserted = map(np.concatenate, zip(*free, strict=True))
+    # Leaving out a misheard word neither mends nor spoils anything.
+    return fit_classifier(rows, inserted, _CAUTION * said + inserted)
 
 
 class Examiner:
@@ -80,9 +97,19 @@ class Examiner:
             return
         options, heard = Options(task), [word.text for word in found.words()]
         free = found.path if task == "words" else search.free_path(found)
-        rows = word_features(found, free, sentences_of(found, spans, options), options, voiced=self._voiced)
+        sentences = sentences_of(found, spans, options)
+        rows = word_features(found, free, sentences, options, voiced=self._voiced)
         # Words that sound the same count as one.
         sounds = ([str(self._bank.lexicon.chains(word)[0]) for word in words] for words in (said, heard))
-        pairs = align_words(*sounds)
+        pairs = [(truth, word) for truth, word in align_words(*sounds) if word is not None]
+        right, strays = np.array([(truth == word, truth is None) for truth, word in pairs]).T
         case: Case = "fair" if is_allowed else "wrong grammar" if said else "foreign"
-        yield Outcome(rows, np.array([truth == word for truth, word in pairs if word is not None]), case)
+        yield Outcome(rows, right, case, strays if is_allowed and task == "words" else None)
+        if not is_allowed:  # of other speech, the worse half may be taken for strays
+            fits = rows[:, NAMES.index("state_fit")] + rows[:, NAMES.index("level")] / 4
+            strays = fits < np.median(fits)
+        if task == "words" and strays.any() and not strays.all():
+            rest = without_strays(sentences, strays.tolist())
+            yield Outcome(
+                word_features(found, free, rest, options, voiced=self._voiced), right[~strays], case
+            )

@@ -1,4 +1,4 @@
-"""Fit the rule of belief of `digits`, and the general rules that models of format version 1 get.
+"""Fit the general rules of belief, for `digits` and for models of format version 1.
 
     python recipes/belief/make.py DATA CORPORA
 
@@ -24,8 +24,8 @@ from pynoise.training.trials import Trial
 
 RATE = 8000
 # Chosen on development speakers: with higher odds, more noise and other speech gives words.
-DIGITS_ODDS, GENERAL_ODDS = 11.0, 11.5
-DIGITS_WEIGHT = 5  # among the models behind the general rule
+ODDS = 8.0
+DIGITS_WEIGHT = 2  # among the models behind the rule
 # Words that hold a digit's sound are not taught as speech to reject.
 NEAR_DIGITS = ("teen", "ty", "th")
 
@@ -76,7 +76,7 @@ def gather(data: Path, corpora: Path) -> tuple[list[Outcome], list[Outcome], lis
     plain_half, plain_few = (pynoise.train(part, sample_rate=RATE, recipe=plain) for part in (seen, takes))
     later = [utterance for utterance in words if utterance not in takes]
     return (
-        tried(digits, [*strings, *lone[1::2], *letters[1::4], *talk[1::2]], 80_000, default),
+        tried(digits, [*strings, *lone, *letters[1::2], *talk], 220_000, default),
         tried(half, [*unseen, *unseen, *lone[::2], *letters[::2], *talk[::2]], 150_000, default)
         + tried(few, [*later, *unknown(rest[::4]), *talk[::8]], 16_000, default),
         tried(plain_half, [*unseen, *lone[::4]], 60_000, plain) + tried(plain_few, later, 8_000, plain),
@@ -84,11 +84,14 @@ def gather(data: Path, corpora: Path) -> tuple[list[Outcome], list[Outcome], lis
 
 
 def save(digits: list[Outcome], smaller: list[Outcome], plain: list[Outcome]) -> None:
-    own, general = (fit_belief(part, rejects=True) for part in (digits, DIGITS_WEIGHT * digits + smaller))
-    lenient = fit_belief(plain, rejects=False)
-    assert own and general and lenient
-    Bank.load("digits").with_settings(judge=replace(own, odds=DIGITS_ODDS)).save(locate("digits"))
-    for rule in (replace(general, odds=GENERAL_ODDS), lenient):
+    general, lenient = (
+        fit_belief(DIGITS_WEIGHT * digits + smaller, rejects=True),
+        fit_belief(plain, rejects=False),
+    )
+    assert general and lenient
+    general = replace(general, odds=ODDS)
+    Bank.load("digits").with_settings(judge=general).save(locate("digits"))
+    for rule in (general, lenient):
         safetensors.numpy.save_file(rule.arrays(), general_file(rejects=rule.rejects))
 
 

@@ -8,20 +8,27 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pynoise import SAMPLE, core, read_audio
-from pynoise.confidence.features import VOICING, snrs, voices
+from pynoise.confidence.features import NAMES
 
 SILENCE, FILLER = 0, 1
 
 
-def features(frames, words, pause, filler_states=(FILLER,)):
-    """Each frame is its state on the path, and the scores of that state, silence, the filler and a rival."""
+def features(frames, words, pause, filler_states=(FILLER,), samples=(), rate=8000, meter=None):
+    """A frame, of 10 ms, is its state on the path and the scores of that, silence, the filler and a rival."""
     scores = np.full((len(frames), 8), -99, np.float32)
     for row, (state, own, silence, filler, rival) in zip(scores, frames, strict=True):
         row[[SILENCE, FILLER, 7, state]] = silence, filler, rival, own
     states, models = [frame[0] for frame in frames], [0] * len(frames)
     paths = core.Path(0, [], models, states), core.Path(0, [], models, [7] * len(frames))
-    rows = core.word_features(scores, range(8), paths, ([SILENCE], filler_states), [words], pause)
-    return [dict(zip(core.word_feature_names(), row, strict=True)) for row in rows]
+    sound, background = (np.float32(samples), rate, 0, 0.01, meter), ([SILENCE], filler_states)
+    rows = core.word_features(scores, range(8), paths, background, sound, [words], (pause, 0.25, 0.75))
+    return [dict(zip(NAMES, row, strict=True)) for row in rows]
+
+
+def of_sound(samples, rate, words):
+    """The features of `words`, which are spans of frames in `samples`."""
+    frames = [(2, 3, -9, 0, 3)] * words[-1][1]
+    return features(frames, words, 0, samples=samples, rate=rate, meter=core.VoicingMeter(rate))
 
 
 QUIET, TALK = (SILENCE, 0, 0, -5, 0), (SILENCE, -6, -6, 0, -6)
@@ -48,7 +55,17 @@ def test_each_feature_of_a_word():
     expected = {name: math.asinh(x) for name, x in ratios.items()} | {
         name: math.log(x) for name, x in sizes.items()
     }
-    assert found == pytest.approx(expected, abs=1e-5)
+    expected |= {"speech_before": 0.25, "speech_after": 0.75}
+    assert found == pytest.approx(dict.fromkeys(NAMES, 0) | expected, abs=1e-5)
+
+
+def test_loudness_is_that_of_a_word_among_its_neighbours_and_of_the_speech_beside_them():
+    word = [(2, 3, -9, 0, 3)] * 10
+    frames = [TALK, QUIET, *word, *word, QUIET, QUIET, TALK]
+    amplitudes = [2, 9, *[1] * 10, *[0.5] * 6, *[0.1] * 4, 9, 9, 9]
+    loud, faint = features(frames, [(2, 12), (12, 22)], 2, samples=np.repeat(amplitudes, 80))
+    assert [loud["level"], faint["level"]] == pytest.approx([0, 20 * math.log10(0.5) / 5], abs=1e-5)
+    assert loud["energy_beside"] == pytest.approx(math.asinh(30 * 4 / (10 + 6 * 0.25 + 4 * 0.01)))
 
 
 @pytest.mark.parametrize(("pause", "beside"), [(0, 0), (2, 2), (3, 3)])
@@ -78,10 +95,10 @@ def test_the_snrs_are_those_of_the_sound_near_the_sentence(decibels, expected):
     """`core.levels` takes the loud blocks to lie 4 dB above all speech."""
     samples = np.random.default_rng(0).normal(0, 1e-4, 80_000).astype(np.float32)
     samples[40_000:48_000] *= 10 ** (decibels / 20)
-    near = snrs(samples, 8000, 5, 6)
-    assert 5 * np.sinh(near) == pytest.approx([expected] * 2, abs=1.5)
+    (near,) = of_sound(samples, 8000, [(500, 600)])
+    assert 5 * np.sinh([near["snr"], near["slow_snr"]]) == pytest.approx([expected] * 2, abs=1.5)
     samples[:30_000] = 0.5
-    assert snrs(samples, 8000, 5, 6) == near
+    assert of_sound(samples, 8000, [(500, 600)]) == [near]
 
 
 @pytest.mark.parametrize("rate", [8000, 16000])
@@ -92,8 +109,7 @@ def test_a_voice_is_periodic_and_glides_a_note_holds_and_noise_does_neither(rate
 
     noise = np.random.default_rng(0).standard_normal(rate * 3 // 2)
     samples = np.concatenate([harmonics(110, 170), harmonics(200, 200), noise[: rate // 2]]) + noise / 20
-    rows = voices(samples.astype(np.float32), rate, [(0, 0.5), (0.5, 1), (1, 1.5)])
-    voice, note, hiss = found = [dict(zip(VOICING, row, strict=True)) for row in rows]
+    voice, note, hiss = found = of_sound(samples, rate, [(0, 50), (50, 100), (100, 150)])
     assert min(voice["periodicity"], note["periodicity"]) > 2 * hiss["periodicity"]
     assert note["steadiness"] / 3 > 0.8 > 0.4 > max(voice["steadiness"], hiss["steadiness"]) / 3
     for name in ("periodicity", "steadiness"):
@@ -117,8 +133,8 @@ def test_voicing_equals_longhand(rate):
     np.testing.assert_allclose(steadiness[2:-1], (shapes[3:] * shapes[:-3]).sum(axis=1), atol=1e-3)
 
 
-def test_digital_silence_has_finite_voicing():
-    assert np.isfinite(voices(np.zeros(100, np.float32), 8000, [(0, 0.01)])).all()
+def test_digital_silence_has_finite_features():
+    assert np.isfinite([*of_sound(np.zeros(100), 8000, [(0, 1)])[0].values()]).all()
 
 
 def test_spans_outside_the_frames_are_refused():

@@ -275,6 +275,8 @@ def use_environment(**arguments):
 
 IN_NOISE = dict(model=MODEL, environment=ENVIRONMENT)
 CORPUS = dict(model=MODEL, features=[FEATURES], graphs=[GRAPH], jobs=1)
+SOUND = (np.sin(np.arange(900)), 8000, 0.01, 0.01, core.VoicingMeter(8000))
+
 CALLS = {
     "FilterBank": (lambda **arguments: core.FilterBank(**arguments).extract(SAMPLES), BANDS),
     "FilterBank.extract": (core.FilterBank(**BANDS).extract, dict(samples=SAMPLES)),
@@ -313,8 +315,9 @@ CALLS = {
             columns=np.arange(3),
             paths=(PATH, PATH),
             background=([0], [1]),
+            sound=SOUND,
             sentences=[[(2, 9)]],
-            pause=2,
+            around=(2, 0.0, 0.5),
         ),
     ),
     "OnlineDecoder": (
@@ -335,7 +338,7 @@ CALLS = {
     ),
     "Path": (
         lambda **arguments: core.word_features(
-            SCORES, range(3), (core.Path(**arguments), PATH), ([0], [1]), [[(2, 9)]], 2
+            SCORES, range(3), (core.Path(**arguments), PATH), ([0], [1]), SOUND, [[(2, 9)]], (2, 0, 0)
         ),
         dict(score=0.0, steps=PATH.steps, models=PATH.models, states=PATH.states),
     ),

@@ -119,7 +119,7 @@ def test_an_entry_that_no_grammar_could_use_is_named(tmp_path, caplog):
 @pytest.mark.parametrize("title", ["Coffee words", "MY LEXICON", "Snowboy notes,", "Custom\tcommands"])
 def test_a_title_is_not_taken_for_an_entry(tmp_path, title):
     (tmp_path / "lexicon.txt").write_text(f"\n{title}\nsnowboy snow boy\n")
-    with pytest.raises(pynoise.CorpusError, match=":2: .*looks like a title"):
+    with pytest.raises(pynoise.CorpusError, match=r":2: .*looks like a title"):
         pynoise.Recognizer(lexicon=tmp_path / "lexicon.txt")
 
 

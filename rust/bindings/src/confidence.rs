@@ -18,8 +18,11 @@ pub fn word_feature_names() -> Vec<&'static str> {
 ///     columns: the states that were scored, rising.
 ///     paths: the best path under the grammar, and the best through any words of the vocabulary.
 ///     background: the states of silence, and those of the filler. With no filler, each frame's best state serves.
+///     sound: the samples, their rate in Hz, the first frame's start and a frame's length in seconds, and a
+///         `VoicingMeter` or None.
 ///     sentences: for each sentence, each word's first frame and the frame after its last.
-///     pause: the frames without speech that part a sentence from other speech.
+///     around: the frames without speech that part a sentence from other speech, and the share of speech
+///         just before the first frame and just after the last.
 ///
 /// Raises:
 ///     ValueError: if the arguments do not belong together.
@@ -29,17 +32,22 @@ pub fn word_features<'py>(
     columns: &Object<'py>,
     paths: (Bound<'py, Path>, Bound<'py, Path>),
     background: (Vec<usize>, Vec<usize>),
+    sound: (Object<'py>, f64, f64, f64, Option<Bound<'py, VoicingMeter>>),
     sentences: Vec<Vec<(usize, usize)>>,
-    pause: usize,
+    around: (usize, f32, f32),
 ) -> Result<Array<'py, f32>> {
     let (py, scores, columns) = (scores.py(), table("scores", scores)?, indices("columns", columns)?);
     let (scores, paths) = (scores.matrix()?, [&paths.0.get().0, &paths.1.get().0]);
+    let (samples, meter) = (vector("samples", &sound.0)?, sound.4.as_ref().map(|meter| &meter.get().0));
+    let sound = confidence::Sound::new(samples.values(), sound.1, sound.2, sound.3)?;
     let rows = py.detach(|| -> pynoise_core::Result<_> {
-        let (frames, mut rows) =
-            (confidence::frames_of(scores, &columns, paths, [&background.0, &background.1])?, Vec::new());
+        let frames = confidence::frames_of(scores, &columns, paths, [&background.0, &background.1])?;
+        let utterance =
+            confidence::Utterance { frames, sound, pause: around.0, speech_around: [around.1, around.2], meter };
+        let mut rows = Vec::new();
         for words in sentences {
             let words: Vec<_> = words.into_iter().map(|(start, end)| start..end).collect();
-            rows.extend(confidence::word_features(&frames, &words, pause)?);
+            rows.extend(utterance.word_features(&words)?);
         }
         Ok(rows)
     })?;

@@ -5,11 +5,13 @@
 
 use std::ops::Range;
 
+use super::{Sound, VoicingMeter};
+use crate::error::ensure_finite;
 use crate::search::Path;
 use crate::{Matrix, Result, ensure};
 
-/// The columns of [`word_features`]. Saved models read them by place, so new ones go at the end.
-pub const WORD_FEATURES: [&str; 15] = [
+/// The columns of [`Utterance::word_features`]. Saved models read them by place, so new ones go at the end.
+pub const WORD_FEATURES: [&str; 25] = [
     // The mean fit, with each state counting equally: a wrong word rushes through the states that do not fit.
     "state_fit",
     "frame_fit",
@@ -32,7 +34,23 @@ pub const WORD_FEATURES: [&str; 15] = [
     // The mean log likelihood of the word, and of the sentence, less that of each frame's best state but the filler's.
     "rival_fit",
     "sentence_rival_fit",
+    // The sentence's SNR in blocks of 20 and 120 ms, as asinh(dB / 5).
+    "snr",
+    "slow_snr",
+    // The share of speech just outside a spotted sentence: a chance match mostly lies in the middle of a phrase.
+    "speech_before",
+    "speech_after",
+    // These are 0 without a meter. A cepstral filler cannot tell speech from noise and music, and they can.
+    "periodicity",
+    "steadiness",
+    "sentence_periodicity",
+    "sentence_steadiness",
+    // The word's loudness less that of the sentence's loudest word, in units of 5 dB. The background is fainter.
+    "level",
+    // The energy of the speech between and beside the words, over theirs.
+    "energy_beside",
 ];
+const FAINTEST_DB: f32 = -25.0;
 
 /// The log likelihoods of one frame, under the path's model.
 #[derive(Clone, Copy, Debug)]
@@ -95,50 +113,80 @@ pub fn frames_of(
     Ok(scores.rows().enumerate().map(frame).collect())
 }
 
-/// A row for each of a sentence's `words`. Speech is *beside* the sentence unless `pause` frames without speech
-/// lie between them, so the features do not depend on how long the recording is. With 0, none is.
-pub fn word_features(frames: &[Frame], words: &[Range<usize>], pause: usize) -> Result<Vec<f32>> {
-    let is_ordered = words.iter().all(|word| word.start < word.end) && words.is_sorted_by(|a, b| a.end <= b.start);
-    ensure!(is_ordered && words.iter().all(|word| word.end <= frames.len()), "words must be spans of frames, in order");
-    let (Some(first), Some(last)) = (words.first(), words.last()) else { return Ok(Vec::new()) };
-    let start = first.start - reach(frames[..first.start].iter().rev(), pause);
-    let end = last.end + reach(frames[last.end..].iter(), pause);
-    let speech = |span: Range<usize>| frames[span].iter().filter(|frame| frame.is_speech()).count() as f32;
-    let spoken = words.iter().map(Range::len).sum::<usize>() as f32;
-    let between: f32 = words.windows(2).map(|pair| speech(pair[0].end..pair[1].start)).sum();
-    let beside = speech(start..first.start) + speech(last.end..end);
+/// All that is known of one decode.
+pub struct Utterance<'a> {
+    pub frames: Vec<Frame>,
+    pub sound: Sound<'a>,
+    /// Speech is *beside* a sentence unless this many frames without speech lie between them. With 0, none is.
+    pub pause: usize,
+    /// `speech_before` and `speech_after`, which lie outside the frames.
+    pub speech_around: [f32; 2],
+    pub meter: Option<&'a VoicingMeter>,
+}
 
-    let runs = |word: &Range<usize>| frames[word.clone()].chunk_by(|a, b| a.state == b.state);
-    let fits: Vec<Vec<_>> = words.iter().map(|word| runs(word).map(|run| mean(run, Frame::fit)).collect()).collect();
-    let all_fits = fits.concat();
-    let sentence = [
-        mean(&all_fits, |fit| *fit).asinh(),
-        (all_fits.len() as f32).ln(),
-        (10.0 * between / spoken).asinh(),
-        (10.0 * beside / spoken).asinh(),
-    ];
-    let rival_fit = words.iter().flat_map(|word| &frames[word.clone()]).map(Frame::rival_fit).sum::<f32>() / spoken;
-    let row = |(place, (word, fits)): (usize, (&Range<usize>, &Vec<f32>))| {
-        let own = &frames[word.clone()];
-        let from = if place == 0 { start } else { words[place - 1].end.midpoint(word.start) };
-        let to = words.get(place + 1).map_or(end, |next| word.end.midpoint(next.start));
-        let weakest = |count: usize| {
-            fits.windows(count.min(fits.len())).map(|run| mean(run, |fit| *fit)).fold(f32::MAX, f32::min)
-        };
-        let ratios = [
-            mean(fits, |fit| *fit),
-            mean(own, Frame::fit),
-            weakest(2),
-            weakest(4),
-            frames[from..to].iter().map(|frame| frame.free - frame.own).sum::<f32>().max(0.0) / 5.0,
-            mean(own, |frame| frame.own - frame.silence),
-            mean(own, |frame| frame.filler - frame.silence),
+impl Utterance<'_> {
+    /// A row for each of a sentence's `words`.
+    pub fn word_features(&self, words: &[Range<usize>]) -> Result<Vec<f32>> {
+        let (frames, sound) = (&self.frames, self.sound);
+        let fit = |word: &Range<usize>| word.start < word.end && word.end <= frames.len();
+        let is_ordered = words.iter().all(fit) && words.is_sorted_by(|a, b| a.end <= b.start);
+        ensure!(is_ordered, "words must be spans of frames, in order");
+        let (Some(first), Some(last)) = (words.first(), words.last()) else { return Ok(Vec::new()) };
+        let start = first.start - reach(frames[..first.start].iter().rev(), self.pause);
+        let end = last.end + reach(frames[last.end..].iter(), self.pause);
+        let is_speech = |t: &usize| frames[*t].is_speech();
+        let between = words.windows(2).flat_map(|pair| pair[0].end..pair[1].start).filter(is_speech);
+        let beside = (start..first.start).chain(last.end..end).filter(is_speech);
+        let spoken = words.iter().map(Range::len).sum::<usize>() as f32;
+        let other_energy: f32 = between.clone().chain(beside.clone()).map(|t| sound.energy(t..t + 1)).sum();
+        let energy: f32 = words.iter().map(|word| sound.energy(word.clone())).sum();
+
+        let runs = |word: &Range<usize>| frames[word.clone()].chunk_by(|a, b| a.state == b.state);
+        let fits: Vec<Vec<_>> = words.iter().map(|w| runs(w).map(|run| mean(run, Frame::fit)).collect()).collect();
+        let all_fits = fits.concat();
+        let sentence = [
+            mean(&all_fits, |fit| *fit).asinh(),
+            (all_fits.len() as f32).ln(),
+            (10.0 * between.count() as f32 / spoken).asinh(),
+            (10.0 * beside.count() as f32 / spoken).asinh(),
         ];
-        let sizes = [fits.len() as f32, own.len() as f32 / fits.len() as f32];
-        let rivals = [mean(own, Frame::rival_fit), rival_fit].map(f32::asinh);
-        ratios.map(f32::asinh).into_iter().chain(sizes.map(f32::ln)).chain(sentence).chain(rivals)
-    };
-    Ok(words.iter().zip(&fits).enumerate().flat_map(row).collect())
+        let rival_fit = words.iter().flat_map(|w| &frames[w.clone()]).map(Frame::rival_fit).sum::<f32>() / spoken;
+        let snrs = sound.snrs(&(first.start..last.end))?;
+        let voicing = match self.meter {
+            Some(meter) => sound.voicing(meter, words)?,
+            None => vec![[0.0; 4]; words.len()],
+        };
+        let peaks: Vec<_> = words.iter().map(|word| sound.peak(word)).collect();
+        let loudest = peaks.iter().copied().fold(0.0, f32::max);
+
+        let mut rows = Vec::with_capacity(words.len() * WORD_FEATURES.len());
+        for (place, (word, fits)) in words.iter().zip(&fits).enumerate() {
+            let own = &frames[word.clone()];
+            let from = if place == 0 { start } else { words[place - 1].end.midpoint(word.start) };
+            let to = words.get(place + 1).map_or(end, |next| word.end.midpoint(next.start));
+            let weakest = |count: usize| {
+                fits.windows(count.min(fits.len())).map(|run| mean(run, |fit| *fit)).fold(f32::MAX, f32::min)
+            };
+            let ratios = [
+                mean(fits, |fit| *fit),
+                mean(own, Frame::fit),
+                weakest(2),
+                weakest(4),
+                frames[from..to].iter().map(|frame| frame.free - frame.own).sum::<f32>().max(0.0) / 5.0,
+                mean(own, |frame| frame.own - frame.silence),
+                mean(own, |frame| frame.filler - frame.silence),
+            ];
+            rows.extend(ratios.map(f32::asinh));
+            rows.extend([fits.len() as f32, own.len() as f32 / fits.len() as f32].map(f32::ln));
+            rows.extend(sentence);
+            rows.extend([mean(own, Frame::rival_fit), rival_fit].map(f32::asinh));
+            rows.extend(snrs.into_iter().chain(self.speech_around).chain(voicing[place]));
+            let level = (10.0 * (peaks[place] / loudest).log10()).max(FAINTEST_DB);
+            rows.extend([level / 5.0, (30.0 * other_energy / energy).asinh()]);
+        }
+        ensure_finite("the scores and samples", &rows)?;
+        Ok(rows)
+    }
 }
 
 /// How many of `frames` come before the first run of `pause` without speech, or before their silent end.

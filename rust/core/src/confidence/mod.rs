@@ -2,8 +2,10 @@
 
 mod classifier;
 mod features;
+mod sound;
 mod voicing;
 
 pub use classifier::Classifier;
-pub use features::{Frame, WORD_FEATURES, frames_of, word_features};
+pub use features::{Frame, Utterance, WORD_FEATURES, frames_of};
+pub use sound::Sound;
 pub use voicing::VoicingMeter;

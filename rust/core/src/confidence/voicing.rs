@@ -9,7 +9,7 @@ use crate::simd::{Block, Simd, WIDTH, dot, transform, zeros};
 use crate::{Result, dispatch, ensure};
 
 /// Windows last twice as long.
-const STEP_SECONDS: f64 = 0.025;
+pub(super) const STEP_SECONDS: f64 = 0.025;
 /// The harmonics that stand clearest of noise.
 const BAND_HZ: Range<f64> = 80.0..2000.0;
 /// In eighths of a millisecond: pitches from 70 to 444 Hz.

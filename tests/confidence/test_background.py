@@ -1,0 +1,61 @@
+"""Words and sentences that come from the background are left out, and reported."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import pynoise
+from pynoise.confidence.classifier import Classifier
+from pynoise.confidence.features import NAMES
+from pynoise.confidence.overheard import Sentence, beliefs_among
+
+SPEECH, RATE = pynoise.read_audio(pynoise.SAMPLE)
+SAID = "four one five nine two"
+ENGLISH = pynoise.Bank.load("english")
+
+
+def constant(probability):
+    return Classifier(np.zeros((2, 1)), [0, np.log(probability / (1 - probability))])
+
+
+def judged_by(**changes):
+    return ENGLISH.with_settings(judge=replace(ENGLISH.settings.judge, **changes))
+
+
+def hiss(seconds):
+    return np.random.default_rng(0).normal(0, 1e-5, int(seconds * RATE)).astype(np.float32)
+
+
+def test_a_faint_sentence_loses_odds_to_a_loud_one_within_ten_seconds():
+    levels = {0: -20, 5: -23, 10: -60, 22: -60}
+    beliefs = beliefs_among([Sentence(start, start + 1, level, 0.8) for start, level in levels.items()])
+    assert [belief / (1 - belief) for belief in beliefs] == pytest.approx([4, 4 / 10**0.6, 4 / 10, 4])
+
+
+@pytest.mark.parametrize("padding", [0, 25])
+@pytest.mark.parametrize(("confidence", "times"), [(0.7, 1), (0.97, 2)])
+def test_only_a_doubtful_faint_sentence_is_overheard_in_a_file_of_any_length(padding, confidence, times):
+    samples = np.concatenate([SPEECH / 6, hiss(4), SPEECH, hiss(padding)])
+    bank = judged_by(word=constant(confidence), odds=2, stray=None)
+    result = pynoise.Recognizer(bank).recognize(samples, RATE)
+    assert result.text == " ".join([SAID] * times)
+    assert result.words[-1].start > 4
+    assert [(r.text, "overheard" in r.reason) for r in result.rejections] == [(SAID, True)] * (2 - times)
+
+
+def test_a_stray_word_is_reported_unless_a_grammar_or_the_caller_asks_for_it():
+    hidden = np.zeros((len(NAMES) + 1, 1))
+    hidden[[NAMES.index("level"), -1], 0] = -1, -2  # fainter by 10 dB
+    bank = judged_by(word=constant(0.9), stray=Classifier(hidden, [9, 0]))
+    cut = round(pynoise.Recognizer().recognize(SPEECH, RATE).words[-1].start * RATE)
+    samples = np.concatenate([SPEECH[:cut], SPEECH[cut:] / 4])
+    result = pynoise.Recognizer(bank).recognize(samples, RATE)
+    assert (result.text, [r.text for r in result.rejections]) == ("four one five nine", ["two"])
+    for options in ({"words": 5}, {"reject": 0}):
+        assert pynoise.Recognizer(bank, **options).recognize(samples, RATE).text == SAID
+
+
+def test_the_level_follows_the_gain():
+    loud, faint = (pynoise.Recognizer().recognize(SPEECH * gain, RATE).level for gain in (1, 0.1))
+    assert loud - faint == pytest.approx(20, abs=0.5)
