@@ -14,6 +14,7 @@ from pynoise.confidence.features import NAMES, VOICING
 from pynoise.core.arrays import Floats
 
 _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
+_MOST_WAKE_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,10 @@ class Belief:
     odds: float = math.inf
     """Above 1, since people mostly say what is expected, and one doubtful word should not lose the rest."""
     spotting_odds: float = math.inf
-    """Takes the place of `odds` for a sentence that was picked out of other speech."""
+    """Takes the place of `odds` for a sentence that was picked out of other speech.
+
+    Only a wake phrase may gain by that. Longer sentences come in so many forms that talk often matches one.
+    """
     filler_cost: float = 0.0
     """The log likelihood that the search pays for each stretch that it leaves to the filler."""
     spotting_bonus: float = 0.0
@@ -75,7 +79,10 @@ class Belief:
         return [p > 0.5 for p in self.stray.probabilities(rows)] if self.stray else [False] * len(rows)
 
     def of_sentence(self, probabilities: Sequence[float], *, spotted: bool = False) -> float:
-        least, odds = min(probabilities), self.spotting_odds if spotted else self.odds
+        least, odds = min(probabilities), self.odds
+        if spotted:
+            is_short = len(probabilities) <= _MOST_WAKE_WORDS
+            odds = self.spotting_odds if is_short else min(odds, self.spotting_odds)
         return 1.0 if odds == math.inf else odds * least / (odds * least + 1 - least)
 
 

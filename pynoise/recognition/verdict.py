@@ -84,7 +84,7 @@ def _believed(
     rule: Belief, search: Search, found: Decoding, spans: Sequence[Span], options: Options
 ) -> _Verdict:
     free = found.path if options.task == "words" else search.free_path(found)
-    if options.reject and options.task != "transcript" and _is_silent(search, free):
+    if options.reject and options.task in ("sentence", "spotted") and _is_silent(search, free):
         return _Verdict()  # any words were forced on a pause by the grammar
     sentences = sentences_of(found, spans, options)
     rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)

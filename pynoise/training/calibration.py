@@ -25,8 +25,6 @@ _SPOTTING_ODDS = 0.3
 # A cepstral filler fits a stranger's words about as well as their own models do. If it were cheap, it would
 # also hide all of other speech but its most likely word. So it takes only long or very strange sounds.
 _FILLER_COST = 300.0
-# The weakest word decides, so a foreign sound weighs as much as this many words, however many it gave.
-_FOREIGN_WEIGHT = 5.0
 _SPOTTED_EVERY = 3
 _FRAMES_PER_DISTRACTION = 200
 _FEWEST_DISTRACTIONS = 8
@@ -93,7 +91,7 @@ def fit_belief(outcomes: Sequence[Outcome], *, rejects: bool) -> Belief | None:
     word = fit_classifier(
         np.concatenate([outcome.rows for outcome in outcomes]),
         np.concatenate([outcome.said for outcome in outcomes]),
-        np.concatenate([np.full(len(outcome.said), _weight(outcome)) for outcome in outcomes]),
+        np.concatenate([outcome.weights for outcome in outcomes]),
     )
     if not rejects:
         return Belief(word)
@@ -107,11 +105,6 @@ def fit_belief(outcomes: Sequence[Outcome], *, rejects: bool) -> Belief | None:
         0,
         fit_strays(outcomes),
     )
-
-
-def _weight(outcome: Outcome) -> float:
-    """Of each of its words."""
-    return _FOREIGN_WEIGHT / len(outcome.said) if outcome.case == "foreign" else 1.0
 
 
 def _other_speech(corpus: TrainingSet) -> list[Example]:

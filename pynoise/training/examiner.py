@@ -11,7 +11,7 @@ from pynoise.confidence.classifier import Classifier
 from pynoise.confidence.features import NAMES
 from pynoise.confidence.fitting import fit_classifier
 from pynoise.contracts.scene import Scene
-from pynoise.core.arrays import Floats
+from pynoise.core.arrays import Doubles, Floats
 from pynoise.grammar.network import Network
 from pynoise.model import Bank
 from pynoise.recognition.options import Options, Task
@@ -21,7 +21,10 @@ from pynoise.recognition.sentences import sentences_of, without_strays, word_fea
 Case = Literal["fair", "wrong grammar", "foreign"]
 """The grammar allowed what was said, or it did not, or no words were known to be said."""
 # Losing a right word counts as this many inserted ones, since a stranger's words fit less well than these.
-_CAUTION = 4.0
+_CAUTION = 7.0
+# The weakest word decides, so a foreign sound weighs as much as this many words, however many it gave.
+_FOREIGN_WEIGHT = 5.0
+_WRONG_GRAMMAR_WEIGHT = 3.5  # of the few words that such a grammar forces
 
 
 class Outcome(NamedTuple):
@@ -33,6 +36,16 @@ class Outcome(NamedTuple):
     case: Case
     inserted: NDArray[np.bool_] | None = None
     """For a fair decode with no grammar, whether each word stands where none was said."""
+
+    @property
+    def weights(self) -> Doubles:
+        """How much each word counts in fitting the rule."""
+        unsaid = {
+            "fair": 1,
+            "wrong grammar": _WRONG_GRAMMAR_WEIGHT,
+            "foreign": _FOREIGN_WEIGHT / len(self.said),
+        }
+        return np.where(self.said, 1.0, unsaid[self.case])
 
 
 def fit_strays(outcomes: Sequence[Outcome]) -> Classifier | None:

@@ -17,7 +17,8 @@ pub struct Cepstra {
     pub(super) cosines: Vec<f32>,
     /// Each entry of `A diag(g) A⁺`, column by column, as weights on the DCT of `g`. A product of two
     /// cosines is the sum of two others, so for cepstra an entry has two terms and not one for each band.
-    pub(super) jacobian_terms: Vec<Vec<(usize, f32)>>,
+    /// Each layer has two terms for every entry. A cosine transform needs only one layer.
+    pub(super) jacobian_terms: Vec<Vec<[(usize, f32); 2]>>,
     /// Takes `v` to the lower triangle of `A⁺ diag(v) A⁺ᵀ`.
     pub(super) to_covariance: Vec<f32>,
     /// Takes the lower triangle of `S` to the diagonal of `A S Aᵀ`.
@@ -50,7 +51,10 @@ impl Cepstra {
             let weights = cosines.chunks_exact(bands).map(|row| row.iter().zip(&products).map(|(c, p)| c * p).sum());
             weights.enumerate().filter(|&(_, weight): &(usize, f32)| weight.abs() > negligible).collect()
         };
-        let jacobian_terms = (0..count * count).map(entry).collect();
+        let entries: Vec<Vec<_>> = (0..count * count).map(entry).collect();
+        let pair = |terms: &Vec<_>, first: usize| [first, first + 1].map(|k| terms.get(k).copied().unwrap_or_default());
+        let firsts = (0..entries.iter().map(Vec::len).fold(1, usize::max)).step_by(2);
+        let jacobian_terms = firsts.map(|first| entries.iter().map(|terms| pair(terms, first)).collect()).collect();
         let to_covariance = triangle(bands).flat_map(|(i, j)| (0..count).map(move |d| b(i, d) * b(j, d))).collect();
         let row = |d| triangle(bands).map(move |(i, j)| a(d, i) * a(d, j) * if i == j { 1.0 } else { 2.0 });
         let from_covariance = (0..count).flat_map(row).collect();

@@ -40,10 +40,11 @@ pub(super) fn add_gram<S: Simd>(simd: S, columns: &[Lanes<S>], weights: &[Lanes<
         let (groups, singles) = row.as_chunks_mut::<4>();
         let (grouped, others) = columns.split_at(groups.len() * 4 * size);
         for (group, others) in groups.iter_mut().zip(grouped.chunks_exact(4 * size)) {
-            let (mut sums, others): (_, [_; 4]) = (*group, std::array::from_fn(|k| &others[k * size..][..size]));
-            for (d, &weighted) in weighted[..size].iter().enumerate() {
-                for (sum, other) in sums.iter_mut().zip(others) {
-                    *sum = weighted.mul_add(other[d], *sum);
+            let (mut sums, (first, second)) = (*group, others.split_at(2 * size));
+            let (first, second) = (first.iter().zip(&first[size..]), second.iter().zip(&second[size..]));
+            for ((&weighted, (&a, &b)), (&c, &d)) in weighted.iter().zip(first).zip(second) {
+                for (sum, other) in sums.iter_mut().zip([a, b, c, d]) {
+                    *sum = weighted.mul_add(other, *sum);
                 }
             }
             *group = sums;

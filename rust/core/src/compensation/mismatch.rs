@@ -59,13 +59,14 @@ impl<'a, S: Simd> Expansion<'a, S> {
         }
 
         transform(simd, &cepstra.cosines, &self.speech_share, &mut self.spectrum);
-        for ((terms, g), square) in cepstra.jacobian_terms.iter().zip(&mut self.jacobian).zip(&mut self.squares) {
-            let mut total = zero;
-            for &(cosine, weight) in terms {
-                total = self.spectrum[cosine].mul_add(splat(simd, weight), total);
+        let spectrum = &self.spectrum[..];
+        for (layer, terms) in cepstra.jacobian_terms.iter().enumerate() {
+            for ((&[(i, a), (j, b)], g), square) in terms.iter().zip(&mut self.jacobian).zip(&mut self.squares) {
+                let total = spectrum[i].mul_add(splat(simd, a), if layer == 0 { zero } else { *g });
+                let total = spectrum[j].mul_add(splat(simd, b), total);
+                // The tiny term keeps the squares clear of subnormal numbers.
+                (*g, *square) = (total, total.mul_add(total, splat(simd, 1e-20)));
             }
-            // The tiny term keeps the squares clear of subnormal numbers.
-            (*g, *square) = (total, total.mul_add(total, splat(simd, 1e-20)));
         }
 
         for first in (0..means.len()).step_by(n) {

@@ -199,19 +199,22 @@ impl Tokens {
     /// Drops the chains that fell out of the beam, and puts the others' finished words on their nodes.
     #[inline(always)]
     fn leave_words(&mut self, graph: &Graph) {
-        let cutoff = self.cutoff();
-        self.live_chains.retain(|&(index, peak)| {
+        let (cutoff, mut kept) = (self.cutoff(), 0);
+        for live in 0..self.live_chains.len() {
+            let (index, peak) = self.live_chains[live];
             let chain = &graph.chains[index];
             let pronunciation = graph.pronunciation(chain);
-            let states = &mut self.state_scores[chain.slot..][..pronunciation.states.len()];
+            let states = &mut self.state_scores[chain.slot..];
             if peak < cutoff {
-                states.fill(IMPOSSIBLE);
+                states[..pronunciation.states.len()].fill(IMPOSSIBLE);
                 self.is_live[index] = false;
-                return false;
+                continue;
             }
+            (self.live_chains[kept], kept) = ((index, peak), kept + 1);
+            let target = &mut self.nodes[chain.target];
             for &(place, leaving) in &pronunciation.exits {
                 let score = states[place] + leaving;
-                if score < cutoff {
+                if score < cutoff || (score <= target.score && self.lattice.is_none()) {
                     continue;
                 }
                 let previous = self.state_links[chain.slot + place].to_bits();
@@ -219,7 +222,6 @@ impl Tokens {
                 if let Some(lattice) = &mut self.lattice {
                     lattice.push((link, self.offset + f64::from(score)));
                 }
-                let target = &mut self.nodes[chain.target];
                 if target.link == ROOT {
                     *target = Token { score, link: self.links.len() as u32 };
                     self.links.push(link);
@@ -229,8 +231,8 @@ impl Tokens {
                     (self.links[target.link as usize], target.score) = (link, score);
                 }
             }
-            true
-        });
+        }
+        self.live_chains.truncate(kept);
     }
 
     fn follow_empty_arcs(&mut self, graph: &Graph) {

@@ -396,8 +396,8 @@ fn transform_each_rows<S: Simd, const N: usize>(
     vector: &[Lanes<S>],
 ) -> [Lanes<S>; N] {
     let mut totals = [splat(simd, 0.0); N];
-    for (column, &value) in vector.iter().enumerate() {
-        for (total, &entry) in totals.iter_mut().zip(&matrix[column * stride..][..N]) {
+    for (column, &value) in matrix.chunks(stride).zip(vector) {
+        for (total, &entry) in totals.iter_mut().zip(&column[..N]) {
             *total = entry.mul_add(value, *total);
         }
     }

@@ -123,39 +123,47 @@ impl Vts {
         for (lanes, &variance) in noise_variances.iter_mut().zip(&environment.noise_variance) {
             *lanes = splat(simd, variance);
         }
-        let (mut columns, mut gradient, mut curvature) =
-            (zeros(simd, 2 * n * n), zeros(simd, 2 * n), zeros(simd, n * (2 * n + 1)));
+        // Sums of `Gᵀr`, `GᵀWG` and `WG`, and of `r` and `W`. As `F = I - G`, they give all that `J = [F G]` needs.
+        let (mut projected, mut gram) = (zeros(simd, n), zeros(simd, n * (n + 1) / 2));
+        let (mut weighted, mut residuals, mut weights) = (zeros(simd, n * n), zeros(simd, n), zeros(simd, n));
         let (mut variance_gradient, mut variance_curvature) = (zeros(simd, dimension), zeros(simd, dimension));
-        let mut squares = zeros(simd, n * n);
         for pack in visited {
             noisy.about(&pack.means, &pack.variances, environment);
             value += fit.measure(pack, &noisy);
             if !with_gradients {
                 continue;
             }
-            // J = [F G]
-            for (at, &g) in noisy.jacobian.iter().enumerate() {
-                (columns[at], columns[n * n + at]) = (-g, g);
+            for (j, (column, weighted)) in noisy.jacobian.chunks_exact(n).zip(weighted.chunks_exact_mut(n)).enumerate()
+            {
+                projected[j] += dot(simd, column, &fit.mean_gradients);
+                residuals[j] += fit.mean_gradients[j];
+                weights[j] += fit.weights[j];
+                for ((total, &g), &weight) in weighted.iter_mut().zip(column).zip(&fit.weights) {
+                    *total = g.mul_add(weight, *total);
+                }
+                // The squares of F differ from those of G only on the diagonal.
+                noisy.squares[j * (n + 1)] = (column[j] - 1.0).mul_add(column[j] - 1.0, splat(simd, 1e-20));
             }
-            for at in (0..n * n).step_by(n + 1) {
-                columns[at] += splat(simd, 1.0);
-            }
-            for (gradient, column) in gradient.iter_mut().zip(columns.chunks_exact(n)) {
-                *gradient += dot(simd, column, &fit.mean_gradients);
-            }
-            add_gram(simd, &columns, &fit.weights[..n], &mut curvature);
-            for (square, &f) in squares.iter_mut().zip(&columns) {
-                *square = f.mul_add(f, splat(simd, 1e-20));
-            }
-            fit.add_variance_terms(&noisy, &squares, &noise_variances, &mut variance_gradient, &mut variance_curvature);
+            add_gram(simd, &noisy.jacobian, &fit.weights[..n], &mut gram);
+            let squares = &noisy.squares;
+            fit.add_variance_terms(&noisy, squares, &noise_variances, &mut variance_gradient, &mut variance_curvature);
         }
         if !with_gradients {
             return Auxiliary { value, ..Auxiliary::default() };
         }
+        let (projected, gram, weighted) = (sums(&projected), sums(&gram), sums(&weighted));
+        let (residuals, weights) = (sums(&residuals), sums(&weights));
+        let gwg = |i: usize, j: usize| gram[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)];
+        let gwf = |i: usize, j: usize| weighted[i * n + j] - gwg(i, j);
+        let entry = |(i, j): (usize, usize)| match (i.checked_sub(n), j.checked_sub(n)) {
+            (Some(i), Some(j)) => gwg(i, j),
+            (Some(i), None) => gwf(i, j),
+            _ => f64::from(i == j) * weights[i] - weighted[j * n + i] - gwf(i, j),
+        };
         Auxiliary {
             value,
-            gradient: sums(&gradient),
-            curvature: sums(&curvature),
+            gradient: residuals.iter().zip(&projected).map(|(r, p)| r - p).chain(projected.iter().copied()).collect(),
+            curvature: triangle(2 * n).map(entry).collect(),
             variance_gradient: sums(&variance_gradient),
             variance_curvature: sums(&variance_curvature),
         }
