@@ -1,7 +1,10 @@
 """`pynoise decode`"""
 
 import functools
+import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -23,6 +26,9 @@ from pynoise.results.formats import Outcome
 from pynoise.results.writing import Format
 
 _FORMATS: tuple[Format, ...] = ("tsv", "csv", "jsonl", "json", "ctm")
+_LEAST_INPUTS_TO_FORK = 300  # fewer do not repay the start
+
+Task = Callable[[Utterance], Outcome]
 
 
 @click.command("decode")
@@ -76,14 +82,32 @@ def command(
     method = recognizer.spot if spot else recognizer.split if split else recognizer.recognize
     # Threads that no input takes are left to the inputs themselves.
     spare = 1 if scheduler else max(1, job_count(jobs) // len(utterances))
-    task: Callable[[Utterance], Outcome] = functools.partial(method, jobs=spare)
-    with cluster(scheduler) as executor:
+    task: Task = functools.partial(method, jobs=spare)
+    with _workers(task, scheduler, job_count(jobs), len(utterances)) as (task, executor):
 
         def decode(inputs: Iterable[Utterance]) -> Iterator[Outcome]:
             return map_audio(task, inputs, jobs, executor)
 
         note = vocabulary_note(settings["grammar"], recognizer.bank.vocabulary)
         write_batch(decode, utterances, output, form, resume=resume, spans=spot or split, note=note)
+
+
+@contextmanager
+def _workers(
+    task: Task, scheduler: str | None, jobs: int, inputs: int
+) -> Iterator[tuple[Task, Executor | None]]:
+    """The task to send and where to: a cluster, copies of this process, or with None its threads."""
+    if scheduler is not None or jobs == 1 or inputs < _LEAST_INPUTS_TO_FORK or sys.platform != "linux":
+        with cluster(scheduler) as executor:
+            yield task, executor
+        return
+    from pynoise.parallel.forks import forked
+
+    try:
+        with forked(task, jobs) as workers:
+            yield workers
+    except BrokenExecutor:
+        raise click.ClickException("a worker was killed; if memory ran out, use fewer --jobs") from None
 
 
 def _check_conditions(utterances: Iterable[Utterance]) -> None:

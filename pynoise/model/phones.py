@@ -28,12 +28,12 @@ class Phones:
         ValueError: if that does not hold.
     """
 
-    def __init__(self, contexts: Iterable[Sequence[object]]) -> None:
-        self.contexts = tuple(map(Context._make, contexts))
-        self.names = frozenset(context.phone for context in self.contexts)
-        self.positions = 1 + max((context.position for context in self.contexts), default=0)
-        self._numbers = {context: number for number, context in enumerate(self.contexts)}
-        free = sum(context.neighbour is None and context.position >= 0 for context in self._numbers)
+    def __init__(self, contexts: Iterable[Context]) -> None:
+        self.contexts = tuple(contexts)
+        self.names = frozenset([phone for phone, _, _ in self.contexts])
+        self.positions = 1 + max([position for _, position, _ in self.contexts], default=0)
+        self._numbers = dict(zip(self.contexts, range(len(self.contexts)), strict=True))
+        free = sum(position >= 0 for _, position, neighbour in self.contexts if neighbour is None)
         if len(self._numbers) < len(self.contexts) or free != len(self.names) * self.positions:
             raise ValueError(
                 "contexts must be distinct, with one free of neighbours for each phone and position"

@@ -234,13 +234,36 @@ def has_rows(path):
 
 @posix
 @pytest.mark.slow
-def test_a_killed_batch_resumes_to_the_same_bytes(run, here):
-    command = ["decode", many(here, 1000), "-m", "d.model", "-j", "1", "-o"]
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_killed_batch_resumes_to_the_same_bytes(run, here, jobs):
+    """`stop` also waits for every worker, since they hold standard error open."""
+    command = ["decode", many(here, 3000), "-m", "d.model", "-j", jobs, "-o"]
     assert stop([*command, "out.jsonl"], here, signal.SIGKILL, has_rows)[0] == -signal.SIGKILL
     assert "Resuming after" in run(*command, "out.jsonl", "--resume").stderr
     run(*command, "unbroken.jsonl")
     assert (here / "out.jsonl").read_bytes() == (here / "unbroken.jsonl").read_bytes()
     assert not hidden(here)
+
+
+def test_a_large_batch_is_the_same_on_any_number_of_workers(run, here):
+    with (here / many(here, 400)).open("a") as manifest:
+        manifest.write("lost\tf/missing.wav\tup\n")
+    one, three = (
+        run("decode", "long.tsv", "-m", "d.model", "--format", "jsonl", "-j", n, status=1) for n in (1, 3)
+    )
+    assert (one.stdout, one.stderr) == (three.stdout, three.stderr)
+    assert len(one.stdout.splitlines()) == 401
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
+def test_a_killed_worker_ends_the_batch_with_a_message(here, monkeypatch):
+    def die(*arguments, **options):
+        assert os.getpid() != parent
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    parent = os.getpid()
+    monkeypatch.setattr(pynoise.Recognizer, "recognize", die)
+    assert "a worker was killed" in invoke(f"decode {many(here, 400)} -m d.model -j 2", 1).stderr
 
 
 @posix

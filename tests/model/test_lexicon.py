@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import pynoise
 from pynoise import SILENCE, Lexicon, Network
-from pynoise.model import BOUNDARY, Dictionary, Phones, read_lexicon
+from pynoise.model import BOUNDARY, Context, Dictionary, Phones, read_lexicon
 
-CONTEXTS = [(phone, position, None) for phone in ("K", "AE", "T") for position in (0, 1)]
-CONTEXTS += [("AE", 0, "K"), ("T", 1, BOUNDARY)]
+CONTEXTS = [Context(phone, position) for phone in ("K", "AE", "T") for position in (0, 1)]
+CONTEXTS += [Context("AE", 0, "K"), Context("T", 1, BOUNDARY)]
 ENTRIES = {"cat": [("K", "AE", "T")], "at": [("AE", "T"), ("AE",)], "k": [("K", "AE")], "t": [("T", "AE")]}
 
 

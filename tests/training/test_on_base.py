@@ -16,6 +16,7 @@ from pynoise.contracts import store
 from pynoise.corpus.scoring import align_words
 from pynoise.training.on_base import means
 from pynoise.training.on_base.caution import settings_for
+from pynoise.training.on_base.takes import find_speech
 
 # "up" is in the dictionary, and sounds nothing like what is said for it.
 NAMES = {"vier": "four", "up": "one", "пять": "five"}
@@ -68,6 +69,14 @@ def test_a_model_does_not_depend_on_how_its_takes_were_cut(tmp_path, room):
     assert all(9 <= count <= 16 for count in bank.lexicon.state_counts[2:])
     for layout in ({"room": 0, "pause": 0}, {"room": 1, "pause": 0.4}):
         assert heard(bank, "one five four", layout) == "up пять vier"
+
+
+def test_the_speech_in_a_take_does_not_depend_on_the_searchs_bonus_for_silence(folder, english):
+    model, corpus = english.models[0], pynoise.TrainingSet.load(pynoise.read_corpus(folder), english.analysis)
+    weights = model.weights * np.where(model.states == 0, 1e6, 1)
+    eager = model.with_mixtures(pynoise.core.Mixtures(model.means, model.variances, weights, model.states))
+    usual, biased = ([take.speech.tolist() for take in find_speech(corpus, m)[0]] for m in (model, eager))
+    assert usual == biased != []
 
 
 def test_lone_words_are_learned_from_joined_ones(tmp_path):

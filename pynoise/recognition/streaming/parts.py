@@ -17,7 +17,8 @@ from pynoise.recognition.streaming.tape import Tape
 from pynoise.results import Result
 
 # The first block or two of a part are decoded twice, which shorter parts would not repay.
-_BLOCK_SECONDS, _LEAST_BLOCKS, _MOST_BLOCKS = 5, 4, 30
+_BLOCK_SECONDS, _LEAST_BLOCKS = 5, 4
+_MOST_SAMPLES = 2_400_000
 
 
 class _Part(NamedTuple):
@@ -35,8 +36,10 @@ def side_by_side(
 
     `session_at` makes a session that starts that many seconds into the recording.
     """
-    count = min(max(math.ceil(seconds / jobs / _BLOCK_SECONDS), _LEAST_BLOCKS), _MOST_BLOCKS)
     size = _BLOCK_SECONDS * second
+    # The parts are alike and fill whole rounds of the threads, so that none waits at the end.
+    rounds = math.ceil(seconds * second / jobs / _MOST_SAMPLES)
+    count = max(math.ceil(seconds / jobs / rounds / _BLOCK_SECONDS), _LEAST_BLOCKS)
 
     def decode(number: int, samples: Floats) -> _Part:
         blocks = [samples[start : start + size] for start in range(0, len(samples), size)]

@@ -114,7 +114,7 @@ impl Mixtures {
         ensure!(states.len() == count, "states must have one value for each of the {count} Gaussians");
         ensure_finite("means", means.values())?;
         ensure!(
-            variances.values().iter().all(|v| (SMALLEST_VARIANCE..=LARGEST).contains(v)),
+            variances.values().iter().fold(true, |all, v| all & (SMALLEST_VARIANCE..=LARGEST).contains(v)),
             "variances must be positive and finite, from {SMALLEST_VARIANCE:e} to {LARGEST:e}"
         );
         ensure!(weights.iter().all(|&w| w > 0.0 && w <= LARGEST), "weights must be positive and finite");
@@ -126,12 +126,17 @@ impl Mixtures {
         offsets.push(count);
 
         let pack = |first: usize| {
-            let lanes = |padding: f32, value: &dyn Fn(usize) -> f32| {
-                Block(std::array::from_fn(|lane| if first + lane < count { value(first + lane) } else { padding }))
+            let members = first..count.min(first + WIDTH);
+            let transposed = |rows: Matrix, padding: f32| {
+                let mut blocks = vec![Block::filled(padding); dimension];
+                for (lane, gaussian) in members.clone().enumerate() {
+                    blocks.iter_mut().zip(rows.row(gaussian)).for_each(|(block, &value)| block.0[lane] = value);
+                }
+                blocks
             };
-            let means: Vec<_> = (0..dimension).map(|d| lanes(0.0, &|g| means.row(g)[d])).collect();
-            let variances: Vec<_> = (0..dimension).map(|d| lanes(1.0, &|g| variances.row(g)[d])).collect();
-            let log_weight = lanes(IMPOSSIBLE, &|g| weights[g].ln());
+            let (means, variances) = (transposed(means, 0.0), transposed(variances, 1.0));
+            let log_weight =
+                Block(std::array::from_fn(|lane| weights.get(first + lane).map_or(IMPOSSIBLE, |w| w.ln())));
             let pack = dispatch!(|simd| {
                 let [means, variances] =
                     [&means, &variances].map(|all| all.iter().map(|b| b.lanes(simd)).collect::<Vec<_>>());
