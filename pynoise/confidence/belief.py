@@ -15,6 +15,8 @@ from pynoise.core.arrays import Floats
 
 _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
 _MOST_WAKE_WORDS = 3
+_POSSIBLE_STRAY = 0.25
+_SURE_STRAY = 0.92  # well above a half, since a stranger's words fit worse than those that taught the rule
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Belief:
     spotting_bonus: float = 0.0
     """Added to the filler's score for each frame in spotting, so that only close matches are tried."""
     stray: Classifier | None = None
-    """Above 1/2 for a word that a search with no grammar took from the background. Those are left out."""
+    """Gives the probability that a search with no grammar took a word from the background."""
 
     def __post_init__(self) -> None:
         are_odds = all(odds == math.inf or 0 < odds <= 1e6 for odds in (self.odds, self.spotting_odds))
@@ -75,8 +77,17 @@ class Belief:
     def of_words(self, rows: Floats) -> list[float]:
         return self.word.probabilities(rows)
 
-    def strays(self, rows: Floats) -> list[bool]:
-        return [p > 0.5 for p in self.stray.probabilities(rows)] if self.stray else [False] * len(rows)
+    def strays(self, rows: Floats, reject: float) -> list[bool]:
+        """Which words to leave out: sure strays, and possible ones that would lose some credible words."""
+        chances = self.stray.probabilities(rows) if self.stray else []
+        if max(chances, default=0.0) <= _POSSIBLE_STRAY:
+            return [False] * len(rows)
+        said = self.of_words(rows)
+        is_worth_saving = sum(p > 0.5 for p in said) >= 2
+        return [
+            chance > (_POSSIBLE_STRAY if is_worth_saving and self.of_sentence([p]) < reject else _SURE_STRAY)
+            for chance, p in zip(chances, said, strict=True)
+        ]
 
     def of_sentence(self, probabilities: Sequence[float], *, spotted: bool = False) -> float:
         least, odds = min(probabilities), self.odds

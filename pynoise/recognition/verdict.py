@@ -89,7 +89,7 @@ def _believed(
     sentences = sentences_of(found, spans, options)
     rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
     rejections = []
-    if options.reject and options.task == "words" and any(strays := rule.strays(rows)):
+    if options.reject and options.task == "words" and any(strays := rule.strays(rows, options.reject)):
         runs = groupby(zip(found.words(), strays, strict=True), key=itemgetter(1))
         rejections = [_rejection([word for word, _ in run], _STRAY) for are_strays, run in runs if are_strays]
         # The rest are judged again, with the strays as other speech around them.

@@ -20,8 +20,6 @@ from pynoise.recognition.sentences import sentences_of, without_strays, word_fea
 
 Case = Literal["fair", "wrong grammar", "foreign"]
 """The grammar allowed what was said, or it did not, or no words were known to be said."""
-# Losing a right word counts as this many inserted ones, since a stranger's words fit less well than these.
-_CAUTION = 7.0
 # The weakest word decides, so a foreign sound weighs as much as this many words, however many it gave.
 _FOREIGN_WEIGHT = 5.0
 _WRONG_GRAMMAR_WEIGHT = 3.5  # of the few words that such a grammar forces
@@ -55,7 +53,7 @@ def fit_strays(outcomes: Sequence[Outcome]) -> Classifier | None:
         return None
     rows, said, inserted = map(np.concatenate, zip(*free, strict=True))
     # Leaving out a misheard word neither mends nor spoils anything.
-    return fit_classifier(rows, inserted, _CAUTION * said + inserted)
+    return fit_classifier(rows, inserted, 1.0 * (said | inserted))
 
 
 class Examiner:

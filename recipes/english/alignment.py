@@ -25,6 +25,8 @@ Dictionary = Mapping[str, Sequence[Sequence[str]]]
 Alignment = NDArray[np.int32]
 """A row for each phone or pause: its number, first frame, frame after the last, and word's place or -1."""
 
+# Many Americans sound the l of "calm" and "almond", and say "melk". The dictionary seldom allows that.
+_ACCENTS = (("alm", "aa m", "aa l m"), ("ilk", "ih l k", "eh l k"))
 _SEED_UTTERANCES = 1600
 _SEED_SECONDS = (1.5, 5.0)
 _UNKNOWN_PHONE_WEIGHT = -10.0
@@ -36,11 +38,11 @@ def read_dictionary(path: Path) -> Dictionary:
     entries: dict[str, list[list[str]]] = {}
     for word, *phones in map(str.split, path.read_text().lower().splitlines()):
         entries.setdefault(re.sub(r"\(\d+\)", "", word), []).append(phones)
-    # Many Americans sound the l of "calm" and "almond", which the dictionary allows in only some such words.
     for word, ways in entries.items():
-        if "alm" in word:
-            sounded = [" ".join(way).replace("aa m", "aa l m").split() for way in ways]
-            ways += [way for way in sounded if way not in ways]
+        for letters, usual, other in _ACCENTS:
+            if letters in word:
+                variants = [" ".join(way).replace(usual, other).split() for way in ways]
+                ways += [way for way in variants if way not in ways]
     return entries
 
 

@@ -7,43 +7,40 @@ import soxr
 from listening import Listener
 from numpy.random import Generator
 from places import Places
-from speech import RATE
+from speech import FRAME, RATE
 from talk import DIGITS, Talk
 
 from pynoise import Bank, Floats, Scene
 from pynoise.confidence import Belief, features
 from pynoise.confidence.fitting import fit_classifier
-from pynoise.training.examiner import Examiner, Outcome
+from pynoise.training.examiner import Examiner, Outcome, fit_strays
 
 # Chosen on the dev sets; `Belief` says what they mean.
-_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 2.0, 16.0, 20.0, 1.5
+_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 20.0, 20.0, 1.5
 _MISHEARD_WEIGHT = 0.1
 """Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
-_WRONG_GRAMMAR_WEIGHT = 2.0
-_NOISY_WEIGHT, _NOISY_DB = 0.3, 14
+_NOISY_WEIGHT, _NOISY_DB = 0.2, 14
 """Below that SNR an unsaid word looks much like a spoken one, so it gets the benefit of the doubt."""
-_UNUSED = ("snr", "slow_snr", "log_frames_per_state")
-"""Books are read faster than commands are spoken, and talk in noise is no more welcome than in quiet."""
-_UTTERANCES, _PASSAGES = 5000, 350
+_UNUSED = ("snr", "slow_snr", "level")
+"""Talk in noise is no more welcome than in quiet, and a grammar's short words are often faint."""
+_UTTERANCES, _PASSAGES, _NOISES = 4500, 400, 3000
 _ALL_DIGITS = sorted(DIGITS)
 _SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
 
 
 def calibrate(bank: Bank, talk: Talk, places: Places) -> Belief:
-    return fit([*Trials(bank, talk, places).outcomes(_UTTERANCES, _PASSAGES)])
+    return fit([*Trials(bank, talk, places).outcomes()])
 
 
 def fit(outcomes: Sequence[Outcome]) -> Belief:
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     said = np.concatenate([outcome.said for outcome in outcomes])
     case = np.concatenate([[outcome.case] * len(outcome.said) for outcome in outcomes])
-    is_noisy = rows[:, features.NAMES.index("snr")] < features.of_decibels(_NOISY_DB)
-    unsaid = np.where(case == "wrong grammar", _WRONG_GRAMMAR_WEIGHT, 1) * np.where(
-        is_noisy, _NOISY_WEIGHT, 1
-    )
+    is_noisy = rows[:, features.NAMES.index("snr")] < np.arcsinh(_NOISY_DB / 5)
+    shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, _NOISY_WEIGHT], 1)
     rows[:, np.isin(features.NAMES, _UNUSED)] = 0
-    word = fit_classifier(rows, said, np.select([said, case == "fair"], [1, _MISHEARD_WEIGHT], unsaid))
-    return Belief(word, _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS)
+    word = fit_classifier(rows, said, shares * np.concatenate([outcome.weights for outcome in outcomes]))
+    return Belief(word, _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS, fit_strays(outcomes))
 
 
 class Trials:
@@ -54,17 +51,22 @@ class Trials:
         self._examiner = Examiner(bank, _ALL_DIGITS, _FILLER_COST)
         self._listener = Listener(bank, spoken, _FILLER_COST, _SPOTTING_BONUS)
 
-    def outcomes(self, utterances: int, passages: int) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[Outcome]:
         self._places.renew(np.random.default_rng(2))
-        for number in range(utterances):
-            yield from self._utterance(np.random.default_rng([3, number]))
-        for number in range(passages):
-            rng = np.random.default_rng([4, number])
-            samples, phrases = self._talk.passage(rng)
-            yield from self._listener.outcomes(self._distorted(samples, rng), phrases, rng)
+        kinds = {self._utterance: _UTTERANCES, self._passage: _PASSAGES, self._noise: _NOISES}
+        for kind, (trial, count) in enumerate(kinds.items(), 3):
+            for number in range(count):
+                yield from trial(np.random.default_rng([kind, number]))
+
+    def _passage(self, rng: Generator) -> Iterator[Outcome]:
+        samples, phrases = self._talk.passage(rng)
+        return self._listener.outcomes(self._distorted(samples, rng), phrases, rng)
+
+    def _noise(self, rng: Generator) -> Iterator[Outcome]:
+        return self._listener.digits(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
 
     def _utterance(self, rng: Generator) -> Iterator[Outcome]:
-        is_digits = rng.random() < 0.35
+        is_digits = rng.random() < 0.45
         samples, said = self._talk.phrase(rng, digits=is_digits)
         if not all(map(self._bank.lexicon.knows, said)):
             return
@@ -73,6 +75,8 @@ class Trials:
         elif not is_digits and len(said) > 3 and rng.random() < 0.5:
             # People swallow the short words of a command, and it must count all the same.
             said.insert(int(rng.integers(len(said))), str(rng.choice(_SWALLOWED)))
+        elif rng.random() < (0.4 if is_digits else 0.1):
+            samples = self._overheard(samples, rng)
         samples = self._distorted(samples, rng)
         scene = Scene(samples, self._bank.analysis.extract(samples), self._bank.models)
         yield from self._examiner.outcomes(
@@ -80,6 +84,12 @@ class Trials:
         )
         if said and not is_digits:
             yield from self._listener.lookalikes(samples, said, rng)
+
+    def _overheard(self, samples: Floats, rng: Generator) -> Floats:
+        """With fainter talk, which also fills the pauses before and after."""
+        samples = np.pad(samples, FRAME * rng.exponential(70, 2).astype(int))
+        talk = self._talk.draw(len(samples) // FRAME, rng)[0]
+        return samples + talk * np.float32(10 ** (-rng.uniform(7, 18) / 20))
 
     def _distorted(self, samples: Floats, rng: Generator) -> Floats:
         samples = self._places.distort(samples, rng, gentle=rng.random() < 0.4)

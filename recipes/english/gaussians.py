@@ -10,19 +10,25 @@ from network import Network, fastest_precision
 from talk import IGNORED, Labels
 from torch import Tensor
 
-from pynoise.model import BOUNDARY, Context
+from pynoise.model import Context
 
-_NEIGHBOURS = (*PHONES, BOUNDARY, None)
+_NEIGHBOURS = (*PHONES, None)
+"""None stands for the edge of a word."""
 _FIRST_BATCH = 1_000_000  # far from those that trained the network
 HALVES = 2 * PAUSE
 SILENT = HALVES * len(_NEIGHBOURS)
 """The class of silence. Every other class is a half of a phone beside one of `_NEIGHBOURS`."""
+_HALF_OF = torch.arange(SILENT) // len(_NEIGHBOURS)
+_SIDE_OF = _HALF_OF % 2 * len(_NEIGHBOURS) + torch.arange(SILENT) % len(_NEIGHBOURS)
+_PARTS = torch.cat([torch.nn.functional.one_hot(part) for part in (_HALF_OF, _SIDE_OF)], dim=1).float()
+"""A class is its half-phone, plus its neighbour on that side. So one that was never heard has a mean too."""
 
 DIMENSION = 96
 _SHRINKAGE = 0.4  # of the shared covariance, towards the identity
 _TEMPERATURE = 3.0
-_LEAST_FRAMES = 30
-"""A context with fewer shares its half-phone's state. Every mean leans that much towards that state's."""
+_PRIOR_FRAMES = 30
+"""A mean leans towards the sum of its `_PARTS` as if so many frames lay there."""
+_COMMON_FRAMES = 200  # a class with more has hardly more say in the parts
 _SILENCE_GAUSSIANS, _FILLER_GAUSSIANS = 8, 120
 _STEPS, _FRAMES_A_STEP, _LEARNING_RATE = 1500, 1024, 1e-2
 
@@ -57,7 +63,7 @@ def context_of(number: int) -> Context:
 def classes_of(labels: Labels) -> Tensor:
     """Each frame's class, or -1 if it is not known."""
     half, near, _, crosses = torch.from_numpy(labels).long().flatten(0, -2).T
-    neighbour = torch.where(crosses == 1, _NEIGHBOURS.index(BOUNDARY), near)
+    neighbour = torch.where(crosses == 1, _NEIGHBOURS.index(None), near)
     classes = torch.where(half == HALVES, SILENT, half * len(_NEIGHBOURS) + neighbour)
     return torch.where(half == IGNORED, -1, classes)
 
@@ -81,25 +87,26 @@ def estimate(features: Tensor, classes: Tensor, steps: int = _STEPS) -> States:
     torch.manual_seed(0)
     speech, spoken = features[classes != SILENT].float(), classes[classes != SILENT]
     counts = torch.bincount(spoken, minlength=SILENT).float()
-    sums = torch.zeros(SILENT, speech.shape[1]).index_add_(0, spoken, speech)
-    half_of = torch.arange(SILENT) // len(_NEIGHBOURS)
-    half_counts = torch.zeros(HALVES).index_add_(0, half_of, counts)
-    half_means = torch.zeros(HALVES, speech.shape[1]).index_add_(0, half_of, sums) / half_counts[:, None]
-    means = (sums + _LEAST_FRAMES * half_means[half_of]) / (counts[:, None] + _LEAST_FRAMES)
+    means = _means(torch.zeros(SILENT, speech.shape[1]).index_add_(0, spoken, speech), counts[:, None])
     centre = speech.mean(dim=0)
     projection = _discriminants(speech - means[spoken], means[spoken] - centre)
-
-    free = (half_of + 1) * len(_NEIGHBOURS) - 1
-    tied = torch.where(counts >= _LEAST_FRAMES, torch.arange(SILENT), free)
-    kept, state_of = tied.unique(return_inverse=True)
     projected = (features.float() - centre) @ projection
     silence = _clusters(projected[classes == SILENT], _SILENCE_GAUSSIANS)
-    targets = torch.cat([state_of, torch.tensor([-1])])[classes]
-    start = (means[kept] - centre) @ projection
-    rotation, silence, phones = _discriminate(projected, targets, silence, start, half_of[kept], steps)
-    filler = _filler(projected @ rotation, classes != SILENT, phones, steps)
-    contexts = [context_of(number) for number in kept.tolist()]
+    rotation, silence, phones = _discriminate(
+        projected, classes, silence, (means - centre) @ projection, steps
+    )
+    heard = Mixture(*(tensor[counts >= _PRIOR_FRAMES] for tensor in phones))
+    filler = _filler(projected @ rotation, classes != SILENT, heard, steps)
+    contexts = [context_of(number) for number in range(SILENT)]
     return States(centre, projection @ rotation, silence, filler, contexts, phones.means)
+
+
+def _means(sums: Tensor, counts: Tensor) -> Tensor:
+    """Each class's mean, smoothed towards the weighted least-squares fit of its parts."""
+    weighted = _PARTS / (counts + _COMMON_FRAMES)
+    normal = weighted.T @ (counts * _PARTS) + 1e-3 * torch.eye(_PARTS.shape[1])
+    prior: Tensor = _PARTS @ torch.linalg.solve(normal, weighted.T @ sums)
+    return (sums + _PRIOR_FRAMES * prior) / (counts + _PRIOR_FRAMES)
 
 
 def _discriminants(within: Tensor, between: Tensor) -> Tensor:
@@ -125,24 +132,24 @@ def _clusters(features: Tensor, count: int) -> Mixture:
 
 
 def _discriminate(
-    features: Tensor, targets: Tensor, silence: Mixture, means: Tensor, half_of: Tensor, steps: int
+    features: Tensor, classes: Tensor, silence: Mixture, means: Tensor, steps: int
 ) -> tuple[Tensor, Mixture, Mixture]:
-    """A further map of the features, and better means. Targets of -1 are silence."""
-    log_priors = ((torch.bincount(targets + 1, minlength=len(means) + 1) + 1) / len(targets)).log()
+    """A further map of the features, and better means."""
+    log_priors = ((torch.bincount(classes) + 1) / len(classes)).log()
     rotation = torch.eye(DIMENSION, requires_grad=True)
-    # The states of a half-phone move together, and weight decay holds each near that shared move.
+    # States that share a part move together, and weight decay holds each near that shared move.
     shared, own, pause = (
-        torch.zeros(n, DIMENSION, requires_grad=True) for n in (HALVES, len(means), len(silence.means))
+        torch.zeros(n, DIMENSION, requires_grad=True) for n in (_PARTS.shape[1], SILENT, len(silence.means))
     )
 
     def mixtures() -> tuple[Mixture, Mixture]:
-        phones = Mixture((means + shared[half_of] + own) @ rotation, log_priors[1:])
+        phones = Mixture((means + _PARTS @ shared + own) @ rotation, log_priors[:SILENT])
         return silence._replace(means=(silence.means + pause) @ rotation), phones
 
     def loss(frames: Tensor) -> Tensor:
         quiet, phones = (mixture.log_densities(features[frames] @ rotation) for mixture in mixtures())
-        logits = torch.cat([quiet.logsumexp(dim=1, keepdim=True) + log_priors[0], phones], dim=1)
-        return torch.nn.functional.cross_entropy(logits, targets[frames] + 1)
+        logits = torch.cat([phones, quiet.logsumexp(dim=1, keepdim=True) + log_priors[SILENT]], dim=1)
+        return torch.nn.functional.cross_entropy(logits, classes[frames])
 
     _minimise(
         loss,

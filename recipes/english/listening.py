@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.random import Generator
 from speech import RATE
+from talk import DIGITS
 
 from pynoise import Arc, Bank, Floats, Network, Recognizer, Result
 from pynoise.confidence import Belief
@@ -42,6 +43,7 @@ class Listener:
     ) -> Iterator[Outcome]:
         """The audio has these `phrases`. A sentence is right only if all of it was said."""
         said = [word for phrase in phrases for word in phrase]
+        commanded = [word for phrase in phrases if len(phrase) < 3 or {*phrase} <= DIGITS for word in phrase]
         alone = [" ".join(phrase) for phrase in phrases if self._could_wake(*phrase)]
         within = [word for word in said if self._could_wake(word)][::8]
         absent = (self._wake_words[number] for number in rng.choice(len(self._wake_words), _WAKE_WORDS))
@@ -51,9 +53,8 @@ class Listener:
             for grammar in (self._commands(int(rng.integers(1, 11)), rng), wake_words)
         )
         for recognizer in (self._digits, commands):
-            for rows, is_said in self._sentences(recognizer.split, samples, said):
-                if not is_said:
-                    yield Outcome(rows, np.zeros(len(rows), bool), "foreign")
+            # A word of the grammar in the middle of talk is no command.
+            yield from self._false_alarms(recognizer, samples, commanded)
         for recognizer in (self._numbers, wake):
             for rows, is_said in self._sentences(recognizer.spot, samples, said):
                 yield Outcome(rows, np.full(len(rows), is_said), "fair" if is_said else "foreign")
@@ -61,6 +62,15 @@ class Listener:
     def lookalikes(self, samples: Floats, said: Sequence[str], rng: Generator) -> Iterator[Outcome]:
         """A short phrase, heard as a command of about its length."""
         recognizer = Recognizer(self._bank, grammar=self._commands(len(said) + 1, rng))
+        return self._false_alarms(recognizer, samples, said)
+
+    def digits(self, noise: Floats) -> Iterator[Outcome]:
+        """Whatever is heard in noise alone."""
+        return self._false_alarms(self._digits, noise, ())
+
+    def _false_alarms(
+        self, recognizer: Recognizer, samples: Floats, said: Sequence[str]
+    ) -> Iterator[Outcome]:
         for rows, is_said in self._sentences(recognizer.split, samples, said):
             if not is_said:
                 yield Outcome(rows, np.zeros(len(rows), bool), "foreign")

@@ -17,7 +17,7 @@ LOW_HZ, HIGH_HZ = 60, 7000
 STRIDE = 4
 """Mel frames in one step of the network, which gives two frames of features."""
 CHANNELS, HIDDEN, TAPS, BOTTLENECK = 256, 512, 7, 128
-AHEAD = (1, 1, 1, 1, 2)
+AHEAD = (1, 1, 1, 1, 2, 0, 0)
 """The steps that each block looks ahead: 0.3 s in all, with the stack of mel frames."""
 _MEMORY = 64  # steps over which the input is normalised
 _LEVEL_BANDS = slice(4, 29)  # 300 to 3,400 Hz, which every channel carries
@@ -145,12 +145,20 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def start_from(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """Take the weights of a model's encoder. The output and the heads are learned again."""
+        """Take the weights of a model's encoder. The output and the heads are learned again.
+
+        Blocks that it lacks begin by changing nothing.
+        """
+        for block in self.blocks:
+            block.down.weight.zero_()
+            block.down.bias.zero_()
         for name, layer in self.dense_layers().items():
-            layer.weight.copy_(torch.tensor(arrays[f"{name}.weight"] * arrays[f"{name}.scale"][:, None]))
-            layer.bias.copy_(torch.tensor(arrays[f"{name}.bias"]))
+            if (weight := arrays.get(f"{name}.weight")) is not None:
+                layer.weight.copy_(torch.tensor(weight * arrays[f"{name}.scale"][:, None]))
+                layer.bias.copy_(torch.tensor(arrays[f"{name}.bias"]))
         for number, block in enumerate(self.blocks):
-            block.taps.copy_(torch.tensor(arrays[f"blocks.{number}.taps"]))
+            if (taps := arrays.get(f"blocks.{number}.taps")) is not None:
+                block.taps.copy_(torch.tensor(taps))
 
     def _trunk(self, inputs: Tensor) -> Tensor:
         rows: Tensor = self.blocks(self.second(self.first(inputs).relu_()))

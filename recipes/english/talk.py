@@ -21,15 +21,16 @@ _PAUSE_LABEL = (2 * PAUSE, IGNORED, IGNORED, IGNORED)
 
 # The small corpora of commands and digits count for far more than their length.
 _SHARES = {
-    "librispeech": 0.39,
-    "common-voice": 0.19,
-    "speechocean": 0.08,
-    "speech-commands": 0.12,
-    "lone-digits": 0.04,
-    "an4": 0.16,
-    "fsdd": 0.02,
+    "librispeech": 0.46,
+    "common-voice": 0.23,
+    "speechocean": 0.07,
+    "speech-commands": 0.08,
+    "lone-digits": 0.03,
+    "an4": 0.115,
+    "fsdd": 0.015,
 }
 DIGITS = frozenset("oh zero one two three four five six seven eight nine".split())  # noqa: SIM905
+_RARE_COUNT = 100  # a pair of phones with fewer examples is not stressed further, or they are learned by rote
 _FIRST_SAMPLE = 120  # of a frame's own share of its window
 
 
@@ -75,16 +76,20 @@ class Talk:
         ]
         self._sentences = np.flatnonzero(np.isin(sources, ("librispeech", "common-voice")))
         self._digits = [digits[word] for word in sorted(digits)]
+        self._book_words = [span for number in self._sentences for span in self._words[number]]
+        self._rarities = np.cumsum(_rarities([alignments[number] for number in self._sentences]))
 
     def draw(self, frames: int, rng: Generator) -> tuple[Floats, Labels]:
         """`frames` frames of talk, which may begin at once or after a long pause."""
         kinds: dict[Callable[[Generator], Span], float] = {
-            self._stretch: 0.72,
-            self._phrase: 0.17,
-            self._digit: 0.11,
+            self._stretch: 0.62,
+            self._phrase: 0.09,
+            self._rare_word: 0.19,
+            self._digit: 0.10,
         }
         draw_span = list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))]
-        usual_pause = rng.choice([3, 15, 40] if draw_span == self._digit else [10, 40, 80])
+        is_lone = draw_span in (self._rare_word, self._digit)
+        usual_pause = rng.choice([3, 15, 40] if is_lone else [10, 40, 80])
         samples, labels = self.silence(frames)
         now = int(rng.choice([0, 40, 0.8 * frames], p=[0.3, 0.55, 0.15]) * rng.random())
         while now < frames:
@@ -156,6 +161,12 @@ class Talk:
         last = min(first + int(rng.integers(3)), len(words) - 1)
         return words[first]._replace(end=words[last].end)
 
+    def _rare_word(self, rng: Generator) -> Span:
+        """A word with uncommon sounds, such as "oy", and at times the next. A grammar may need any."""
+        place = int(np.searchsorted(self._rarities, rng.random() * self._rarities[-1]))
+        word, *following = self._book_words[place : place + int(rng.integers(1, 3))]
+        return word._replace(end=max(s.end for s in (word, *following) if s.recording == word.recording))
+
     def _digit(self, rng: Generator) -> Span:
         takes = self._digits[rng.integers(len(self._digits))]
         return takes[int(rng.integers(len(takes)))]
@@ -167,6 +178,17 @@ def _word_spans(number: int, rows: Alignment, words: Sequence[str]) -> list[Span
         if word >= 0:
             spans[word] = spans.get(word, Span(number, start, end, words[word]))._replace(end=end)
     return list(spans.values())
+
+
+def _rarities(alignments: Sequence[Alignment]) -> NDArray[np.float64]:
+    """For each word in turn, the sum over its phones of 1 / the count of that phone after the one before."""
+    rows = np.concatenate(alignments)
+    recordings = np.repeat(np.arange(len(alignments)), [len(each) for each in alignments])
+    phones, words = rows[:, 0].clip(0), rows[:, 3]
+    pairs = phones * (PAUSE + 1) + np.roll(phones, 1)
+    rarities = (rows[:, 0] != UNKNOWN) / (np.bincount(pairs)[pairs] + _RARE_COUNT)
+    _, owners = np.unique((recordings * (words.max() + 1) + words)[words >= 0], return_inverse=True)
+    return np.asarray(np.bincount(owners, rarities[words >= 0]), np.float64)
 
 
 def _fade(samples: Floats) -> None:

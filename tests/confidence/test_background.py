@@ -56,6 +56,19 @@ def test_a_stray_word_is_reported_unless_a_grammar_or_the_caller_asks_for_it():
         assert pynoise.Recognizer(bank, **options).recognize(samples, RATE).text == SAID
 
 
+@pytest.mark.parametrize(
+    ("said", "left_out"),
+    [([0.9, 0.9, 0.4], []), ([0.9, 0.9, 0.1], [2]), ([0.9, 0.4, 0.1], [])],
+    ids=["it holds up", "it would lose the rest", "the rest is doubtful too"],
+)
+def test_a_possible_stray_is_left_out_only_to_save_its_sentence(said, left_out):
+    rule = replace(
+        ENGLISH.settings.judge, word=Classifier([[1e-3], [0]], [1e3, 0]), stray=constant(0.5), odds=3
+    )
+    log_odds = np.float32([[np.log(p / (1 - p))] for p in said])
+    assert np.flatnonzero(rule.strays(log_odds, 0.5)).tolist() == left_out
+
+
 def test_the_level_follows_the_gain():
     loud, faint = (pynoise.Recognizer().recognize(SPEECH * gain, RATE).level for gain in (1, 0.1))
     assert loud - faint == pytest.approx(20, abs=0.5)
