@@ -230,8 +230,7 @@ class Recognizer:
         """
         said = split_words(text)
         transcript = spelt_out(Network.sequence(said), self.bank.lexicon.knows)
-        # The model's beam suits commands. A transcript must keep its place through speech that it lacks.
-        search = Search(self.bank.with_settings(beam=None), transcript, self._topology, self.bank.filler_cost)
+        search = self._search_for(transcript, True)
         with self._open(audio, sample_rate) as reader:
             result = self._whole(reader, audio, search, self._options._replace(task="transcript", nbest=1))
         if said and not result.words:

@@ -126,17 +126,18 @@ class Search:
         frame_step: int = 1,
         *,
         insist: bool = True,
+        wide: bool = False,
         scores: Floats | None = None,
     ) -> Decoding | None:
         """The best path under the grammar, or through `sentence`. None if none fits into the frames.
 
         Without `insist`, a large search with a filler gives no words if its beam loses every sentence.
-        `scores` are those of `scorer`, if the caller has them already.
+        `wide` is for `beam`. `scores` are those of `scorer`, if the caller has them already.
         """
         network, graph, scorer = self._compiled(_conditions(scene), sentence)
         if scores is None:
             scores = scorer.score(scene, frame_step)
-        beam = self.beam(len(network.arcs), len(scores))
+        beam = self.beam(len(network.arcs), len(scores), wide=wide)
         if len(network.arcs) > _MOST_ARCS_WITHOUT_BEAM and not insist and self._filler_cost is not None:
             if (path := graph.viterbi(scores, beam=beam)) is None:
                 network, graph = self._background(_conditions(scene))
@@ -154,9 +155,13 @@ class Search:
         beam = found.beam and found.beam / 4 + self.bank.settings.word_penalty
         return graph.viterbi(found.scores, beam=beam) or found.path
 
-    def beam(self, arcs: int, frames: int) -> float | None:
-        """The beam for a search of this size, or None for an exact one."""
-        beam = self.bank.settings.beam
+    def beam(self, arcs: int, frames: int, *, wide: bool = False) -> float | None:
+        """The beam for a search of this size, or None for an exact one.
+
+        Noise before a sentence can pass for its first words, and so push its true start out of the model's
+        own narrow beam. A `wide` search ignores that beam.
+        """
+        beam = None if wide else self.bank.settings.beam
         if beam is None and (arcs > _MOST_ARCS_WITHOUT_BEAM or arcs * frames > _MOST_ARC_FRAMES_WITHOUT_BEAM):
             beam = _LARGE_SEARCH_BEAM
         # A path that has just paid for a word must stay within it.

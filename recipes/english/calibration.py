@@ -1,6 +1,7 @@
 """Teaches the rule of belief, from decodes in which it is known which words were said."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import soxr
@@ -16,14 +17,15 @@ from pynoise.confidence.fitting import fit_classifier
 from pynoise.training.examiner import Examiner, Outcome, fit_strays
 
 # Chosen on the dev sets; `Belief` says what they mean.
-_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 20.0, 20.0, 1.5
+_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 100.0, 20.0, 2.0
+_TEACHING_BONUS = 1.5  # a lower bonus lets more look-alikes through to learn from
 _MISHEARD_WEIGHT = 0.1
 """Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
 _NOISY_WEIGHT, _NOISY_DB = 0.2, 14
 """Below that SNR an unsaid word looks much like a spoken one, so it gets the benefit of the doubt."""
 _UNUSED = ("snr", "slow_snr", "level")
 """Talk in noise is no more welcome than in quiet, and a grammar's short words are often faint."""
-_UTTERANCES, _PASSAGES, _NOISES = 4500, 400, 3000
+_UTTERANCES, _PASSAGES, _NOISES, _LONE_DIGITS = 4500, 400, 3000, 1000
 _ALL_DIGITS = sorted(DIGITS)
 _SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
 
@@ -49,11 +51,16 @@ class Trials:
         spoken = [word for each in talk.speech.recordings for word in each.words if bank.lexicon.knows(word)]
         self._words = [word for word in spoken if len(word) > 2]
         self._examiner = Examiner(bank, _ALL_DIGITS, _FILLER_COST)
-        self._listener = Listener(bank, spoken, _FILLER_COST, _SPOTTING_BONUS)
+        self._listener = Listener(bank, spoken, _FILLER_COST, _TEACHING_BONUS)
 
     def outcomes(self) -> Iterator[Outcome]:
         self._places.renew(np.random.default_rng(2))
-        kinds = {self._utterance: _UTTERANCES, self._passage: _PASSAGES, self._noise: _NOISES}
+        kinds = {
+            self._utterance: _UTTERANCES,
+            self._passage: _PASSAGES,
+            self._noise: _NOISES,
+            self._lone: _LONE_DIGITS,
+        }
         for kind, (trial, count) in enumerate(kinds.items(), 3):
             for number in range(count):
                 yield from trial(np.random.default_rng([kind, number]))
@@ -64,6 +71,16 @@ class Trials:
 
     def _noise(self, rng: Generator) -> Iterator[Outcome]:
         return self._listener.digits(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
+
+    def _lone(self, rng: Generator) -> Iterator[Outcome]:
+        """Most false alarms are one word, so true ones must be as common. Half are trimmed tight."""
+        samples, said = self._talk.phrase(rng, digits=True, most=1)
+        if rng.random() < 0.5:
+            frames = samples.reshape(-1, FRAME)
+            samples = frames[frames.any(axis=1)].ravel()
+        samples = self._distorted(samples, rng)
+        scene = Scene(samples, self._bank.analysis.extract(samples), self._bank.models)
+        return islice(self._examiner.outcomes(scene, said, _ALL_DIGITS, rng, spot=False), 1)
 
     def _utterance(self, rng: Generator) -> Iterator[Outcome]:
         is_digits = rng.random() < 0.45

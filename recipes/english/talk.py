@@ -107,8 +107,8 @@ class Talk:
 
     def phrase(self, rng: Generator, *, digits: bool, most: int = 10) -> tuple[Floats, list[str]]:
         """Some digits, or at `most` so many other words, between pauses; and what they are."""
-        if digits and rng.random() < 0.5:
-            spans = [self._digit(rng) for _ in range(rng.integers(1, 8))]
+        if digits and (most == 1 or rng.random() < 0.5):
+            spans = [self._digit(rng) for _ in range(rng.integers(1, min(most + 1, 8)))]
         elif digits:
             words = self._words[self._digit_strings[rng.integers(len(self._digit_strings))]]
             spans = [words[0]._replace(end=words[-1].end)]

@@ -177,7 +177,8 @@ def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):
     assert [(row["id"], row["text"]) for row in spotted] == [("call", SAID)] * 2
     assert spotted[0]["start"] == pytest.approx(len(other) / RATE, abs=0.15)
     *within_other_speech, alone = rows("--split")
-    assert ({row["status"] for row in within_other_speech}, alone["text"]) == ({"rejected"}, SAID)
+    assert (alone["text"], alone["in_vocabulary"] > 0.9) == (SAID, True)
+    assert all(row["rejections"] and row["in_vocabulary"] < 0.75 for row in within_other_speech)
     with (tmp_path / "call.wav").open("rb") as audio:
         assert run("listen", "--spot", "--words", 5, stdin=audio).stdout == f"{SAID}\n" * 2
 
@@ -196,3 +197,17 @@ def test_a_spotted_sentence_is_judged_with_the_speech_around_it(monkeypatch):
     within, alone = (dict(zip(features.NAMES, row, strict=True)) for row in (seen[0], seen[-1]))
     assert min(within["speech_before"], within["speech_after"]) >= 0.5
     assert max(alone["speech_before"], alone["speech_after"]) <= 0.2
+
+
+@pytest.mark.parametrize("reject", [0, 0.5])
+def test_sound_before_a_sentence_does_not_lead_the_beam_astray(reject):
+    """A faint "nine two" starts the other phrase, which leads by far when the true one begins."""
+    grammar = Network.phrases([SAID, "nine two seven seven"])
+    samples = np.concatenate([span(3, 4) / 10, hiss(0.3), SPEECH])
+    narrow, exact = (
+        pynoise.Recognizer(ENGLISH.with_settings(beam=beam), grammar=grammar, reject=reject).recognize(
+            samples, RATE
+        )
+        for beam in (ENGLISH.settings.beam, None)
+    )
+    assert narrow.text == exact.text == SAID

@@ -54,7 +54,7 @@ def test_few_codes_with_one_wrong_digit_are_accepted(name, most):
     assert np.mean([bool(hear(load(name), SPEECH, code).words) for code in codes]) <= most
 
 
-@pytest.mark.parametrize(("place", "word"), [(4, "three"), (0, "seven")])
+@pytest.mark.parametrize(("place", "word"), [(2, "two"), (0, "seven")])
 def test_a_code_with_one_wrong_digit_is_rejected_by_that_digit(model, place, word):
     code = changed(place, word)
     result = hear(model, SPEECH, code)

@@ -124,6 +124,12 @@ def test_adaptation_moves_only_a_words_own_states_towards_the_take(own, tmp_path
     assert after.score > before.score + 1
 
 
+def test_a_recorded_word_is_adapted_even_if_its_new_take_hardly_seems_speech(own, tmp_path, monkeypatch):
+    monkeypatch.setattr("pynoise.training.on_base.takes._SPEECH_SHARE", 1.0)
+    adapted = pynoise.train(write_takes(tmp_path, {"vier": "four"}, count=1), base=own)
+    assert heard(adapted, "four one") == "vier up"
+
+
 def test_one_sentence_both_adapts_and_adds(english, tmp_path):
     soundfile.write(path := tmp_path / "a.wav", speak(["nine", "four"], np.random.default_rng(0)), RATE)
     bank = pynoise.train([pynoise.Utterance("a", str(path), "nine четыре")], base="english")

@@ -59,7 +59,7 @@ def find_speech(corpus: TrainingSet, model: Model) -> tuple[list[Take], dict[Utt
     """The takes that can be used, and the others, each with its flaw.
 
     Raises:
-        NotSpeechError: if most takes of some word hold sound, but no speech.
+        NotSpeechError: if most takes of some word that `model` has not recorded hold sound, but no speech.
         CorpusError: if a word is left with no take.
     """
     spoken = corpus.where(lambda example: bool(set(example.words) - {FILLER}))
@@ -79,7 +79,7 @@ def find_speech(corpus: TrainingSet, model: Model) -> tuple[list[Take], dict[Utt
             left_out[take.recorded.utterance] = "too little speech for its words"
         else:
             usable.append(take)
-    if sounds := [word for word, vote in votes.items() if vote < 0]:
+    if sounds := [word for word, vote in votes.items() if vote < 0 and word not in model.lexicon.words]:
         raise NotSpeechError(sounds)
     return usable, left_out
 
