@@ -23,25 +23,31 @@ _MISHEARD_WEIGHT = 0.1
 """Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
 _NOISY_WEIGHT, _NOISY_DB = 0.2, 14
 """Below that SNR an unsaid word looks much like a spoken one, so it gets the benefit of the doubt."""
+_MURMUR_WEIGHT = 2.0
+"""A word that a grammar finds in a crowd gets no such benefit."""
 _UNUSED = ("snr", "slow_snr", "level")
 """Talk in noise is no more welcome than in quiet, and a grammar's short words are often faint."""
-_UTTERANCES, _PASSAGES, _NOISES, _LONE_DIGITS = 4500, 400, 3000, 1000
+_UTTERANCES, _PASSAGES, _NOISES, _LONE_DIGITS, _MURMURS = 4500, 400, 3000, 1000, 1500
 _ALL_DIGITS = sorted(DIGITS)
 _SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
 
 
 def calibrate(bank: Bank, talk: Talk, places: Places) -> Belief:
-    return fit([*Trials(bank, talk, places).outcomes()])
+    trials = Trials(bank, talk, places)
+    return fit([*trials.outcomes()], [*trials.murmurs()])
 
 
-def fit(outcomes: Sequence[Outcome]) -> Belief:
+def fit(spoken: Sequence[Outcome], murmurs: Sequence[Outcome]) -> Belief:
+    outcomes = [*spoken, *murmurs]
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     said = np.concatenate([outcome.said for outcome in outcomes])
     case = np.concatenate([[outcome.case] * len(outcome.said) for outcome in outcomes])
     is_noisy = rows[:, features.NAMES.index("snr")] < np.arcsinh(_NOISY_DB / 5)
     shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, _NOISY_WEIGHT], 1)
     rows[:, np.isin(features.NAMES, _UNUSED)] = 0
-    word = fit_classifier(rows, said, shares * np.concatenate([outcome.weights for outcome in outcomes]))
+    weights = shares * np.concatenate([outcome.weights for outcome in outcomes])
+    weights[sum(len(outcome.said) for outcome in spoken) :] = _MURMUR_WEIGHT
+    word = fit_classifier(rows, said, weights)
     return Belief(word, _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS, fit_strays(outcomes))
 
 
@@ -65,12 +71,22 @@ class Trials:
             for number in range(count):
                 yield from trial(np.random.default_rng([kind, number]))
 
+    def murmurs(self) -> Iterator[Outcome]:
+        for number in range(_MURMURS):
+            yield from self._murmur(np.random.default_rng([7, number]))
+
     def _passage(self, rng: Generator) -> Iterator[Outcome]:
         samples, phrases = self._talk.passage(rng)
         return self._listener.outcomes(self._distorted(samples, rng), phrases, rng)
 
     def _noise(self, rng: Generator) -> Iterator[Outcome]:
         return self._listener.digits(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
+
+    def _murmur(self, rng: Generator) -> Iterator[Outcome]:
+        """A few talkers at once, as in a café. A grammar finds a sentence in that."""
+        voices = [self._talk.draw(3 * RATE // FRAME, rng)[0] for _ in range(rng.integers(3, 9))]
+        samples = self._distorted(np.sum(voices, axis=0) / np.float32(len(voices) ** 0.5), rng)
+        return self._listener.lookalikes(samples, [""] * int(rng.integers(1, 16)), rng)
 
     def _lone(self, rng: Generator) -> Iterator[Outcome]:
         """Most false alarms are one word, so true ones must be as common. Half are trimmed tight."""
