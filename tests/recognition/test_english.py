@@ -3,6 +3,7 @@
 import json
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import soxr
 
 import pynoise
 from pynoise import Network
+from pynoise.audio import resample
 from pynoise.confidence import Belief, features
 
 RATE = 16000
@@ -211,3 +213,12 @@ def test_sound_before_a_sentence_does_not_lead_the_beam_astray(reject):
         for beam in (ENGLISH.settings.beam, None)
     )
     assert narrow.text == exact.text == SAID
+
+
+def test_the_murmur_of_a_crowd_gives_no_command():
+    data, rng = Path(__file__).parents[2] / "examples/data", np.random.default_rng(0)
+    voices = (resample(*pynoise.read_audio(data / name), RATE) for name in ("chat.ogg", "home.ogg"))
+    talk = np.concatenate([0.02 * voice / voice.std() for voice in voices])
+    recognizer = pynoise.Recognizer(ENGLISH, grammar=data / "coffee.jsgf")
+    crowds = (sum(np.roll(talk, rng.integers(len(talk)))[: 4 * RATE] for _ in range(6)) for _ in range(20))
+    assert [recognizer.recognize(crowd, RATE).text for crowd in crowds] == [""] * 20
