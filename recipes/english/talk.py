@@ -77,7 +77,7 @@ class Talk:
         self._sentences = np.flatnonzero(np.isin(sources, ("librispeech", "common-voice")))
         self._digits = [digits[word] for word in sorted(digits)]
         self._book_words = [span for number in self._sentences for span in self._words[number]]
-        self._rarities = np.cumsum(_rarities([alignments[number] for number in self._sentences]))
+        self._rarities = np.cumsum(_rarities([alignments[n] for n in self._sentences.tolist()]))
 
     def draw(self, frames: int, rng: Generator) -> tuple[Floats, Labels]:
         """`frames` frames of talk, which may begin at once or after a long pause."""
