@@ -91,7 +91,8 @@ def fit_belief(outcomes: Sequence[Outcome], *, rejects: bool) -> Belief | None:
     word = fit_classifier(
         np.concatenate([outcome.rows for outcome in outcomes]),
         np.concatenate([outcome.said for outcome in outcomes]),
-        np.concatenate([outcome.weights for outcome in outcomes]),
+        # Weights lean the rule towards rejecting, which would only bias one that never does.
+        np.concatenate([outcome.weights if rejects else np.ones(len(outcome.said)) for outcome in outcomes]),
     )
     if not rejects:
         return Belief(word)

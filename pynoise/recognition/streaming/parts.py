@@ -18,7 +18,7 @@ from pynoise.results import Result
 
 # The first block or two of a part are decoded twice, which shorter parts would not repay.
 _BLOCK_SECONDS, _LEAST_BLOCKS = 5, 4
-_MOST_SAMPLES = 2_400_000
+_MOST_SECONDS = 150
 
 
 class _Part(NamedTuple):
@@ -38,7 +38,7 @@ def side_by_side(
     """
     size = _BLOCK_SECONDS * second
     # The parts are alike and fill whole rounds of the threads, so that none waits at the end.
-    rounds = math.ceil(seconds * second / jobs / _MOST_SAMPLES)
+    rounds = math.ceil(seconds / jobs / _MOST_SECONDS)
     count = max(math.ceil(seconds / jobs / rounds / _BLOCK_SECONDS), _LEAST_BLOCKS)
 
     def decode(number: int, samples: Floats) -> _Part:
