@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def random_arrays(channels=256, hidden=512, dimension=96, taps=7, aheads=(2, 1, 1, 1, 1, 0, 0, 0)):
+def random_arrays(channels=256, hidden=512, dimension=96, taps=7, aheads=(2, 1, 1, 1, 1, 0, 0, 0), detail=0):
     rng, arrays = np.random.default_rng(0), {}
 
     def dense(name, inputs, outputs):
@@ -19,4 +19,8 @@ def random_arrays(channels=256, hidden=512, dimension=96, taps=7, aheads=(2, 1, 
         dense(f"blocks.{block}.0", channels, hidden)
         dense(f"blocks.{block}.1", hidden, channels)
     dense("output", channels, 2 * dimension)
+    if detail:
+        dense("detail.0", channels, detail)
+        dense("detail.1", channels, detail)
+        arrays["detail.after"] = np.array([1])
     return arrays

@@ -14,6 +14,9 @@ _STEP_SECONDS = 0.04
 class Encoder:
     """Features from a small network that has heard much speech in noise and in rooms."""
 
+    detail: bool = False
+    """Add the features that tell recorded words apart, and that English phones have no use for."""
+
     def with_arrays(self, arrays: Mapping[str, ArrayLike], /) -> "LoadedEncoder":
         """The working front end, from the arrays that `core.Encoder` describes.
 
@@ -22,7 +25,8 @@ class Encoder:
         """
         if not arrays:
             raise ValueError("it has no weights of its own; start from a model that holds an encoder")
-        return LoadedEncoder(core.Encoder(arrays))
+        used = {name: a for name, a in arrays.items() if self.detail or not name.startswith("detail.")}
+        return LoadedEncoder(core.Encoder(used))
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,7 @@ def _on_base(
         if base is None:
             return None
         raise ModelError(f"the base hears only {' or '.join(map(str, rates))} Hz, not {rate}")
+    bank = on_base.with_detail(bank)
     analysis = bank.analysis.at_rate(usable[-1])
     noises = _recordings(noise, analysis)
     try:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import alignment
+import detail
 import numpy as np
 import torch
 from gaussians import States
@@ -24,7 +25,9 @@ _LARGEST_RUN = 2**15 // 127 - 8  # less what rounding can add to 16 weights
 _SPEECH_LEVEL = -26.0  # the encoder ignores the level
 
 
-def to_bank(network: Network, states: States, dictionary: alignment.Dictionary) -> Bank:
+def to_bank(
+    network: Network, states: States, pairs: list[detail.Pair], dictionary: alignment.Dictionary
+) -> Bank:
     """A bank with no judge yet."""
     spelt = {word: [tuple(map(str.upper, way)) for way in ways] for word, ways in dictionary.items()}
     transitions = [_SILENCE, _FILLER, *[_PHONE] * len(states.contexts)]
@@ -39,14 +42,14 @@ def to_bank(network: Network, states: States, dictionary: alignment.Dictionary) 
     sizes = [len(states.silence.means), len(states.filler.means), *[1] * len(phones)]
     owners = np.repeat(np.arange(len(sizes)), sizes)
     mixtures = core.Mixtures(means, np.ones_like(means), torch.cat(log_weights).exp().numpy(), owners)
-    analysis = Analysis("encoder", RATE, _arrays(network, states))
+    analysis = Analysis("encoder", RATE, _arrays(network, states, pairs))
     return Bank(
         (Model(analysis, lexicon, mixtures, _SPEECH_LEVEL),), Settings((), _WORD_PENALTY, None, _BEAM)
     )
 
 
 @torch.no_grad()
-def _arrays(network: Network, states: States) -> dict[str, NDArray[Any]]:
+def _arrays(network: Network, states: States, pairs: list[detail.Pair]) -> dict[str, NDArray[Any]]:
     arrays: dict[str, NDArray[Any]] = {}
     for name, layer in network.dense_layers().items():
         arrays |= _dense(name, layer.weight, layer.bias)
@@ -57,7 +60,10 @@ def _arrays(network: Network, states: States) -> dict[str, NDArray[Any]]:
     output = network.output
     weight = states.projection.T @ output.weight.view(2, BOTTLENECK, -1)
     bias = (output.bias.view(2, BOTTLENECK) - states.centre) @ states.projection
-    return arrays | _dense("output", weight.flatten(0, 1), bias.flatten())
+    arrays |= _dense("output", weight.flatten(0, 1), bias.flatten())
+    early, late, offset = detail.estimate(pairs, weight.flatten(0, 1))
+    arrays |= _dense("detail.0", early, offset) | _dense("detail.1", late, torch.zeros_like(offset))
+    return arrays | {"detail.after": np.array([detail.AFTER], np.int32)}
 
 
 def _dense(name: str, weight: Tensor, bias: Tensor) -> dict[str, NDArray[Any]]:

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import alignment
+import detail
 import gaussians
 import speech
 import torch
@@ -27,7 +28,7 @@ from training import Trainer
 from pynoise import Bank
 from pynoise.model.bundled import locate
 
-_STEPS = (1100, 1900, 4200, 5000)
+_STEPS = (1100, 1900, 4200, 5000, 4200)
 _BATCHES_FOR_STATES = 150
 _DICTIONARY = Path("/usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict")
 
@@ -65,7 +66,7 @@ def make(
             trainer, batches = Trainer(checkpoint, count, bank), Batches(talk, places, seed)
             trainer.train(batches)
             states = gaussians.estimate(*gaussians.collect(trainer.network, batches, _BATCHES_FOR_STATES))
-            to_bank(trainer.network, states, dictionary).save(model)
+            to_bank(trainer.network, states, detail.collect(trainer.network, batches), dictionary).save(model)
         bank = Bank.load(model)
     assert bank
     bank.with_settings(judge=calibrate(bank, talk, places)).save(output)

@@ -112,11 +112,7 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
-    """The encoder, and the layers that serve only to train it.
-
-    The layers nearest to a loss keep little but English phones, which makes poor features for recorded
-    words. So half of the loss is taken one block further on than the features.
-    """
+    """The encoder, and the layers that serve only to train it. Half of the loss lies a block further on."""
 
     def __init__(self, classes: int) -> None:
         super().__init__()
@@ -127,14 +123,19 @@ class Network(nn.Module):
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, steps, 400) to the logits of both heads, each (batch × 2 × steps, classes)."""
-        rows = self._trunk(inputs)
+        rows = self.blocks(self._embed(inputs))
         further = self.further_output(rms_norm(self.further(rows))).view(-1, BOTTLENECK)
         return self.head(self.output(rms_norm(rows)).view(-1, BOTTLENECK)), self.further_head(further)
 
     def features(self, inputs: Tensor) -> Tensor:
         """(batch, steps, 400) to (batch × 2 × steps, bottleneck)."""
-        features: Tensor = self.output(rms_norm(self._trunk(inputs)))
+        features: Tensor = self.output(rms_norm(self.blocks(self._embed(inputs))))
         return features.view(-1, BOTTLENECK)
+
+    def rows(self, inputs: Tensor, after: int) -> tuple[Tensor, Tensor]:
+        """The normalised output of the first `after` blocks, and that of all."""
+        early = self.blocks[:after](self._embed(inputs))
+        return rms_norm(early), rms_norm(self.blocks[after:](early))
 
     def dense_layers(self) -> dict[str, nn.Linear]:
         """The layers before the output, by their names in a model file."""
@@ -160,8 +161,8 @@ class Network(nn.Module):
             if (taps := arrays.get(f"blocks.{number}.taps")) is not None:
                 block.taps.copy_(torch.tensor(taps))
 
-    def _trunk(self, inputs: Tensor) -> Tensor:
-        rows: Tensor = self.blocks(self.second(self.first(inputs).relu_()))
+    def _embed(self, inputs: Tensor) -> Tensor:
+        rows: Tensor = self.second(self.first(inputs).relu_())
         return rows
 
 

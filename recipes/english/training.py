@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from pynoise import Bank
 
-_LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.06
+_LEARNING_RATE, _WEIGHT_DECAY = 1.5e-3, 0.06
 _WARM_UP = 100
-_DECAY_SHARE = 0.7
+_DECAY_SHARE = 0.8
 _LABEL_WEIGHTS = (1.0, 0.5, 0.15, 0.2)
 _SAVE_EVERY = 100
 _PARTS = 8  # of a batch, so that each fits the cache

@@ -16,7 +16,7 @@ from pynoise import core
 
 # Activations have 7 bits. With random weights that moves the features by under this share of their RMS.
 ROUNDING = 0.04
-SMALL = random_arrays(channels=40, hidden=70, dimension=9, taps=5, aheads=(0, 2, 4))
+SMALL = random_arrays(channels=40, hidden=70, dimension=6, taps=5, aheads=(0, 2, 4), detail=3)
 
 
 def mel_powers(samples, rate):
@@ -58,11 +58,16 @@ def longhand(arrays, samples, rate, rounded=lambda rows: rows):
     powers = mel_powers(samples, rate)
     h = two_layers("input", input_rows(powers))
     for block in range(sum(name.endswith("taps") for name in arrays)):
+        if block == arrays.get("detail.after"):
+            early = dense("detail.0", rms_norm(h))
         taps, (ahead,) = arrays[f"blocks.{block}.taps"], arrays[f"blocks.{block}.ahead"]
         padded = np.pad(h, [(len(taps) - 1 - ahead, ahead), (0, 0)])
         y = sum(tap * padded[k : k + len(h)] for k, tap in enumerate(taps))
         h = h + two_layers(f"blocks.{block}", rms_norm(y))
-    return dense("output", rms_norm(h)).reshape(2 * len(h), -1)[: (len(powers) + 1) // 2]
+    frames = dense("output", rms_norm(h)).reshape(2 * len(h), -1)
+    if "detail.after" in arrays:
+        frames = np.hstack([frames, (early + dense("detail.1", rms_norm(h))).repeat(2, axis=0)])
+    return frames[: (len(powers) + 1) // 2]
 
 
 def sound(count, seed=0):
@@ -204,7 +209,8 @@ def test_each_damaged_array_is_refused_by_name(damage):
         arrays = {key: value for key, value in SMALL.items() if key != name}
         if damage != "missing":
             arrays[name] = DAMAGE[damage](array)
-        with pytest.raises(ValueError, match=name):
+        # Without `detail.after`, the message names the arrays that are left over.
+        with pytest.raises(ValueError, match="detail" if name.startswith("detail") else name):
             core.Encoder(arrays)
 
 
@@ -212,6 +218,7 @@ def test_each_damaged_array_is_refused_by_name(damage):
     ("changes", "message"),
     [
         ({"blocks.0.ahead": np.array([5])}, "less than the 5 rows"),
+        ({"detail.after": np.array([3])}, "less than the 3 blocks"),
         ({"output.weight": SMALL["output.weight"].astype(int)}, "int8"),
         ({name: array[:-1] for name, array in SMALL.items() if "output" in name}, "two frames"),
         ({"blocks.7.taps": SMALL["blocks.0.taps"]}, "blocks.7.taps is no part"),
@@ -223,6 +230,6 @@ def test_inconsistent_arrays_are_refused(changes, message):
 
 
 def test_weights_that_give_huge_features_are_refused():
-    huge = {"output.scale": np.full(18, 1e9)}
+    huge = {"output.scale": np.full(12, 1e9)}
     with pytest.raises(ValueError, match="encoder's arrays give must be finite"):
         core.Encoder(SMALL | huge).extract(sound(8000), 16000)

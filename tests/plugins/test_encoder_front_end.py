@@ -19,6 +19,13 @@ def test_it_gives_the_features_of_its_arrays_at_both_rates(rate):
     assert len(features) * analysis.frame_seconds == pytest.approx(len(SAMPLES) / rate, abs=0.025)
 
 
+def test_the_detail_follows_the_same_features_only_if_it_is_asked_for():
+    arrays = random_arrays(channels=32, hidden=64, dimension=8, taps=3, aheads=(1, 0), detail=5)
+    usual, detailed = (Analysis(spec, 16000, arrays) for spec in ("encoder", "encoder:detail=true"))
+    assert (usual.dimension, detailed.dimension) == (8, 13)
+    np.testing.assert_array_equal(detailed.extract(SAMPLES)[:, :8], usual.extract(SAMPLES))
+
+
 def test_a_stream_that_starts_late_agrees_after_its_history():
     analysis = Analysis("encoder", 16000, ARRAYS)
     stream = analysis.stream()

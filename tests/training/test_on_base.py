@@ -51,9 +51,17 @@ def test_recorded_words_are_heard_by_a_saved_model(own, english, tmp_path):
     own.save(tmp_path / "m.model")
     assert own.vocabulary == ("up", "vier", "пять")
     assert heard(tmp_path / "m.model", "five four one one") == "пять vier up up"
-    assert_array_equal(
-        means_of(own, own.lexicon.phone_states), means_of(english, english.lexicon.phone_states)
+
+
+def test_dictionary_words_are_heard_as_by_the_base_though_the_features_are_wider(own, english):
+    assert own.analysis.dimension > english.analysis.dimension
+    samples = speak(["nine", "two"], np.random.default_rng(9))
+    grammar = pynoise.Network.loop(["nine", "two", "seven"])
+    before, after = (
+        pynoise.Recognizer(bank, grammar=grammar, reject=0).recognize(samples, RATE)
+        for bank in (english, own)
     )
+    assert [word[:3] for word in after.words] == [word[:3] for word in before.words] != []
 
 
 def test_recorded_and_dictionary_words_mix_in_a_grammar(own):

@@ -1,7 +1,7 @@
 """A take in other surroundings, so that a word depends neither on its room nor on how it was trimmed.
 
 The encoder hears what lies around a word. Each copy therefore has, to each side, a pause of some length or
-another take, and then a speed, a bandwidth and some noise. Its frames keep the states of the take's own.
+another take, and then a room, a speed, a bandwidth and some noise. Its frames keep the take's states.
 """
 
 from collections.abc import Sequence
@@ -22,6 +22,8 @@ _SNRS = (60, 0, 20, -5, 10, 0, 30, -5, 5, -2)  # in dB, taken in turn
 _QUIET_SNR = 10
 _SPEEDS = (0.9, 0.95, 1.0, 1.0, 1.05, 1.1)
 _JOINED_SHARE = 0.25  # of the sides
+_ROOM_SHARE = 0.3
+_REVERBERATION_SECONDS, _DIRECT_DB = (0.15, 0.7), (-3, 10)
 _NARROW_SHARE = 0.2  # of the copies, which are heard at the encoder's lowest rate
 _LONGEST_SIDE_FRAMES = 25
 _NOISES, _NOISE_SECONDS = 32, 2
@@ -58,6 +60,8 @@ class Copier:
         lead, words, tail = self._parts(take)
         before, after = self._side(lead, rng, is_before=True), self._side(tail, rng, is_before=False)
         samples = np.concatenate([before, words, after]).ravel()
+        if rng.random() < _ROOM_SHARE:
+            samples = _in_room(samples, self._analysis.sample_rate, rng)
         noise = self._noises[rng.integers(_NOISES)]
         noise = np.resize(np.roll(noise, rng.integers(len(noise))), len(samples))
         samples = np.asarray(_LEVEL * (samples + noise * 10 ** (-snr / 20)), np.float32)
@@ -88,3 +92,13 @@ class Copier:
             silence = np.zeros((length, own.shape[1]), np.float32)
             side = np.concatenate([silence, own] if is_before else [own, silence])
         return side[-length:] if is_before else side[:length]
+
+
+def _in_room(samples: Floats, rate: int, rng: Generator) -> Floats:
+    """Polack's model of a room: the direct sound, and then noise that falls by 60 dB."""
+    length = int(rng.uniform(*_REVERBERATION_SECONDS) * rate)
+    response = rng.standard_normal(length, np.float32) * np.logspace(0, -3, length, dtype=np.float32)
+    response[0] = np.linalg.norm(response) * 10 ** (rng.uniform(*_DIRECT_DB) / 20)
+    size = 1 << (len(samples) + length).bit_length()
+    spectrum = np.fft.rfft(samples, size) * np.fft.rfft(response / np.linalg.norm(response), size)
+    return np.asarray(np.fft.irfft(spectrum)[: len(samples)], np.float32)

@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pynoise_core::encoder::{self, Dense, Residual};
+use pynoise_core::encoder::{self, Dense, Detail, Residual};
 use pynoise_core::{Error, Matrix, ensure};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyMapping, PyType};
@@ -14,6 +14,8 @@ use crate::convert::{Array, Object, Result, output, vector};
 /// 400 inputs), `input.1`, then `blocks.N.0` and `blocks.N.1` for N from 0, and `output`. Each has a
 /// `.weight` (outputs, inputs) of int8 within ±127, and a `.scale` and a `.bias` (outputs,). Each block
 /// also has `blocks.N.taps` (steps, channels), and `blocks.N.ahead` (1,), the steps that it looks ahead.
+/// With `detail.after` (1,), each frame ends with the sum of two more layers: `detail.0` on the output of so
+/// many blocks, and `detail.1` on that of all.
 ///
 /// Raises `ValueError` if an array is missing, unknown or damaged, or does not fit the others.
 #[pyclass(frozen, module = "pynoise.core")]
@@ -34,6 +36,7 @@ impl Encoder {
             blocks.push(reader.residual(&format!("blocks.{}", blocks.len()))?);
         }
         let output = reader.dense("output")?;
+        let detail = arrays.contains("detail.after")?.then(|| reader.detail()).transpose()?;
         for name in arrays.keys()? {
             ensure!(
                 reader.read.contains(&name)?,
@@ -41,7 +44,7 @@ impl Encoder {
                 blocks.len()
             );
         }
-        let network = py.detach(|| encoder::Encoder::new(input, blocks, output))?;
+        let network = py.detach(|| encoder::Encoder::new(input, blocks, output, detail))?;
         Ok(Self { network: Arc::new(network), arrays: reader.read.unbind() })
     }
 
@@ -164,12 +167,20 @@ impl<'py> Reader<'_, 'py> {
 
     fn residual(&self, name: &str) -> Result<Residual> {
         let taps = self.array::<f32>(format!("{name}.taps"), 2, "same_kind")?;
-        let ahead = self.array::<i64>(format!("{name}.ahead"), 1, "same_kind")?;
-        let &[ahead @ 0..=i64::MAX] = values(&ahead) else {
-            return Err(Error(format!("{name}.ahead must be one number that is not negative")).into());
-        };
+        let ahead = self.count(&format!("{name}.ahead"))?;
         let taps = Matrix::new(&format!("{name}.taps"), values(&taps), taps.shape()[1])?;
-        Ok(Residual::new(name, taps, ahead as usize, self.two_layers(name)?)?)
+        Ok(Residual::new(name, taps, ahead, self.two_layers(name)?)?)
+    }
+
+    fn detail(&self) -> Result<Detail> {
+        Ok(Detail::new(self.count("detail.after")?, self.two_layers("detail")?)?)
+    }
+
+    fn count(&self, name: &str) -> Result<usize> {
+        match values(&self.array::<i64>(name.to_owned(), 1, "same_kind")?) {
+            &[count @ 0..=i64::MAX] => Ok(count as usize),
+            _ => Err(Error(format!("{name} must be one number that is not negative")).into()),
+        }
     }
 }
 

@@ -82,6 +82,16 @@ impl Dense {
         self.scalings.len()
     }
 
+    /// The values in `rows` of its outputs, row after row.
+    pub(super) fn unpadded(&self, rows: &[Block]) -> Vec<f32> {
+        let mut values = Vec::with_capacity(rows.len() * WIDTH);
+        for (number, row) in rows.chunks_exact(self.width()).enumerate() {
+            row.iter().for_each(|block| values.extend_from_slice(&block.0));
+            values.truncate((number + 1) * self.outputs);
+        }
+        values
+    }
+
     pub(super) fn ensure_inputs(&self, count: usize) -> Result<()> {
         ensure!(self.inputs == count, "{}.weight must have {count} columns, not {}", self.name, self.inputs);
         Ok(())

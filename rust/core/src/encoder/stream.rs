@@ -20,6 +20,8 @@ pub struct Stream {
     input: Input,
     /// For each residual block, the rows that its convolution still needs.
     kept: Vec<Vec<Block>>,
+    /// The early part of the detail, for the steps that have not left the last block yet.
+    waiting: Vec<Block>,
 }
 
 /// Working memory, reused from layer to layer.
@@ -35,7 +37,7 @@ impl Stream {
     /// `sample_rate` is 16000 or 8000.
     pub fn new(encoder: Arc<Encoder>, sample_rate: usize) -> Result<Self> {
         let kept = encoder.blocks.iter().map(|block| block.start()).collect();
-        Ok(Self { input: Input::new(sample_rate)?, kept, encoder })
+        Ok(Self { input: Input::new(sample_rate)?, kept, waiting: Vec::new(), encoder })
     }
 
     /// The frames that `samples` complete, row after row. Samples that are refused leave the stream as it was.
@@ -55,7 +57,7 @@ impl Stream {
     fn advance(&mut self, samples: &[f32], last: bool) -> Result<Vec<f32>> {
         ensure_finite("samples", samples)?;
         let steps = samples.len().div_ceil(self.input.samples_a_step());
-        let mut features = Vec::with_capacity(steps * self.encoder.output.outputs());
+        let mut features = Vec::with_capacity(steps * 2 * self.encoder.dimension());
         let (mut scratch, mut rest) = (Scratch::default(), samples);
         // Batches of equal size, because a short one costs as much in fetching weights as a long one.
         for remaining in (1..=steps.div_ceil(BATCH).max(1)).rev() {
@@ -79,17 +81,26 @@ impl Stream {
         }
         scratch.quantised.set(simd, &scratch.rows, INPUTS / WIDTH);
         scratch.two_layers(simd, encoder, &encoder.input, Output::Store);
-        for (block, kept) in encoder.blocks.iter().zip(&mut self.kept) {
+        for (number, (block, kept)) in encoder.blocks.iter().zip(&mut self.kept).enumerate() {
+            if let Some(detail) = encoder.detail.as_ref().filter(|detail| detail.after == number) {
+                scratch.quantised.set_normalised(simd, &scratch.rows, width, channels);
+                encoder.kernel.apply(&detail.early, &scratch.quantised, Output::Store, &mut scratch.hidden);
+                self.waiting.extend_from_slice(&scratch.hidden);
+            }
             block.convolve(simd, kept, &mut scratch.rows, last, &mut scratch.convolved);
             scratch.quantised.set_normalised(simd, &scratch.convolved, width, channels);
             scratch.two_layers(simd, encoder, &block.layers, Output::Add);
         }
         scratch.quantised.set_normalised(simd, &scratch.rows, width, channels);
         encoder.kernel.apply(&encoder.output, &scratch.quantised, Output::Store, &mut scratch.rows);
-        for row in scratch.rows.chunks_exact(encoder.output.width()) {
-            let (whole, rest) = (encoder.output.outputs() / WIDTH, encoder.output.outputs() % WIDTH);
-            row[..whole].iter().for_each(|block| features.extend_from_slice(&block.0));
-            features.extend(row.get(whole).iter().flat_map(|block| &block.0[..rest]));
+        let frames = encoder.output.unpadded(&scratch.rows);
+        let Some(detail) = &encoder.detail else { return features.extend(frames) };
+        let steps = frames.chunks_exact(encoder.output.outputs());
+        let mut details: Vec<_> = self.waiting.drain(..steps.len() * detail.late.width()).collect();
+        encoder.kernel.apply(&detail.late, &scratch.quantised, Output::Add, &mut details);
+        for (step, detail) in steps.zip(detail.late.unpadded(&details).chunks_exact(detail.late.outputs())) {
+            let (first, second) = step.split_at(step.len() / 2);
+            [first, detail, second, detail].iter().for_each(|part| features.extend_from_slice(part));
         }
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use pynoise_core::Matrix;
-use pynoise_core::encoder::{Dense, Encoder, Kernel, Residual, Stream};
+use pynoise_core::encoder::{Dense, Detail, Encoder, Kernel, Residual, Stream};
 use pynoise_core::features::Settings;
 use pynoise_core::simd::Isa;
 
@@ -12,6 +12,7 @@ use crate::features::{mel_powers, scattered};
 const CHANNELS: usize = 37;
 const HIDDEN: usize = 70;
 const DIMENSION: usize = 9;
+const DETAIL: usize = 5;
 const TAPS: usize = 3;
 const AHEAD: usize = 1;
 
@@ -25,7 +26,7 @@ struct Layer {
 impl Layer {
     /// Half of the weights are at a limit that sets how long sums may stay in 16 bits, and so is the first row.
     fn new(inputs: usize, outputs: usize, seed: usize) -> Self {
-        let limit = [17.0, 16.0, 127.0, 33.0, 32.0][seed];
+        let limit = [17.0, 16.0, 127.0, 33.0, 32.0][seed % 5];
         let mut weight: Vec<_> =
             scattered(inputs * outputs, seed).iter().map(|x| ((2.0 * x).clamp(-1.0, 1.0) * limit) as i8).collect();
         weight[..inputs].fill(limit as i8);
@@ -57,6 +58,10 @@ fn layers() -> [Layer; 5] {
     std::array::from_fn(|index| Layer::new(sizes[index].0, sizes[index].1, index))
 }
 
+fn detail_layers() -> [Layer; 2] {
+    [5, 6].map(|seed| Layer::new(CHANNELS, DETAIL, seed))
+}
+
 fn taps() -> Vec<f32> {
     scattered(TAPS * CHANNELS, 30)
 }
@@ -64,7 +69,8 @@ fn taps() -> Vec<f32> {
 fn encoder(isa: Isa, kernel: Kernel) -> Arc<Encoder> {
     let [first, second, up, down, output] = layers().map(|layer| layer.dense());
     let block = Residual::new("block", Matrix::new("taps", &taps(), CHANNELS).unwrap(), AHEAD, [up, down]).unwrap();
-    Arc::new(Encoder::new([first, second], vec![block], output).unwrap().on(isa, kernel))
+    let detail = Detail::new(0, detail_layers().map(|layer| layer.dense())).unwrap();
+    Arc::new(Encoder::new([first, second], vec![block], output, Some(detail)).unwrap().on(isa, kernel))
 }
 
 fn extract(encoder: Arc<Encoder>, samples: &[f32], rate: usize) -> Vec<f32> {
@@ -113,6 +119,7 @@ fn longhand(samples: &[f32], rate: usize) -> Vec<f64> {
         row.iter().map(|x| x / rms).collect()
     };
     let h: Vec<_> = input_rows(&powers).iter().map(|row| second.apply(&relu(first.apply(row)))).collect();
+    let [early, late] = detail_layers();
     let frames_of_step = |step: usize| {
         let term = |tap: usize, channel: usize| {
             let row = (step + AHEAD + tap).checked_sub(TAPS - 1).and_then(|step| h.get(step));
@@ -120,9 +127,12 @@ fn longhand(samples: &[f32], rate: usize) -> Vec<f64> {
         };
         let convolved = (0..CHANNELS).map(|channel| (0..TAPS).map(|tap| term(tap, channel)).sum()).collect();
         let change = down.apply(&relu(up.apply(&rms_norm(convolved))));
-        output.apply(&rms_norm(h[step].iter().zip(change).map(|(h, change)| h + change).collect()))
+        let last = rms_norm(h[step].iter().zip(change).map(|(h, change)| h + change).collect());
+        let early = early.apply(&rms_norm(h[step].clone()));
+        let detail: Vec<_> = early.iter().zip(late.apply(&last)).map(|(early, late)| early + late).collect();
+        output.apply(&last).chunks(DIMENSION).flat_map(|frame| [frame, &detail].concat()).collect::<Vec<_>>()
     };
-    (0..h.len()).flat_map(frames_of_step).take(powers.len().div_ceil(2) * DIMENSION).collect()
+    (0..h.len()).flat_map(frames_of_step).take(powers.len().div_ceil(2) * (DIMENSION + DETAIL)).collect()
 }
 
 /// Most values match closely. For the others, some activation lay at the very edge between two codes.
