@@ -77,12 +77,12 @@ class Belief:
     def of_words(self, rows: Floats) -> list[float]:
         return self.word.probabilities(rows)
 
-    def strays(self, rows: Floats, reject: float) -> list[bool]:
-        """Which words to leave out: sure strays, and possible ones that would lose some credible words."""
-        chances = self.stray.probabilities(rows) if self.stray else []
-        if max(chances, default=0.0) <= _POSSIBLE_STRAY:
-            return [False] * len(rows)
-        said = self.of_words(rows)
+    def strays(self, rows: Floats, said: Sequence[float], reject: float) -> list[bool]:
+        """Which words to leave out: sure strays, and possible ones that would lose some credible words.
+
+        `said` is `of_words(rows)`.
+        """
+        chances = self.stray.probabilities(rows) if self.stray else [0.0] * len(rows)
         is_worth_saving = sum(p > 0.5 for p in said) >= 2
         return [
             chance > (_POSSIBLE_STRAY if is_worth_saving and self.of_sentence([p]) < reject else _SURE_STRAY)

@@ -102,7 +102,8 @@ class Recognizer:
             advice = f". With a compensation, the default model is {model}" if compensation else ""
         self.bank = _with_lexicon(model if isinstance(model, Bank) else Bank.load(model), lexicon)
         self._topology, self._oracle = topology, oracle
-        is_free = grammar is None and words is None
+        is_free, judge = grammar is None and words is None, self.bank.settings.judge
+        reject = reject if judge and judge.rejects else 0.0
         self._options = Options("words" if is_free else "sentence", reject, confidence, nbest, pause)
         try:
             self._search = self._search_for(self._network(grammar, words), reject > 0)
@@ -284,8 +285,8 @@ class Recognizer:
         else:
             second = round(1 / analysis.frame_seconds) * round(analysis.frame_seconds * rate)  # whole frames
             pieces = list(side_by_side(session_at, chunks, second, reader.duration, jobs))
-        judge, reject = self.bank.settings.judge, self._options.reject
-        is_judged = self._options.task == "words" and not spot and reject and judge and judge.rejects
+        reject = self._options.reject
+        is_judged = self._options.task == "words" and not spot and reject
         return without_overheard(pieces, reject) if is_judged else pieces
 
     def _session(

@@ -21,7 +21,7 @@ from pynoise.recognition.scoring import Scorer
 from pynoise.results import Word
 
 # Up to this size an exact search costs less than scoring does.
-MOST_EXACT_ARCS = 2000
+_MOST_EXACT_ARCS = 2000
 # An exact search keeps a link for each arc and frame, which is quadratic in a long transcript.
 _MOST_ARC_FRAMES_WITHOUT_BEAM = 4_000_000
 _LARGE_SEARCH_BEAM = 300.0
@@ -138,7 +138,7 @@ class Search:
         if scores is None:
             scores = scorer.score(scene, frame_step)
         beam = self.beam(len(network.arcs), len(scores), wide=wide)
-        if len(network.arcs) > MOST_EXACT_ARCS and not insist and self._filler_cost is not None:
+        if len(network.arcs) > _MOST_EXACT_ARCS and not insist and self._filler_cost is not None:
             if (path := graph.viterbi(scores, beam=beam)) is None:
                 network, graph = self._background(_conditions(scene))
                 path = graph.viterbi(scores)
@@ -162,7 +162,7 @@ class Search:
         own narrow beam. A `wide` search ignores that beam.
         """
         beam = None if wide else self.bank.settings.beam
-        if beam is None and (arcs > MOST_EXACT_ARCS or arcs * frames > _MOST_ARC_FRAMES_WITHOUT_BEAM):
+        if beam is None and (arcs > _MOST_EXACT_ARCS or arcs * frames > _MOST_ARC_FRAMES_WITHOUT_BEAM):
             beam = _LARGE_SEARCH_BEAM
         # A path that has just paid for a word must stay within it.
         return None if beam is None else beam + self.bank.settings.word_penalty

@@ -20,7 +20,6 @@ from pynoise.results.result import Status
 
 # Speech that no word covers is reported if it lasts this long. Less may be a breath or a cough.
 _LEAST_OTHER_SPEECH_SECONDS = 0.4
-_LEVEL_BLOCK_SECONDS = 0.02
 _STRAY = "it seems to come from the background"
 
 
@@ -34,8 +33,6 @@ class _Verdict(NamedTuple):
 def conclude(search: Search, found: Decoding, options: Options) -> Result:
     """The result of the final pass, with times that count within its scene."""
     judge = search.bank.settings.judge
-    if options.reject and not (judge and judge.rejects):
-        options = options._replace(reject=0.0)
     spans = [(start, end) for arc, start, end in found.steps if is_word(arc)]
     if judge and (options.confidence or options.reject):
         words, belief, rejections, level = _believed(judge, search, found, spans, options)
@@ -88,14 +85,15 @@ def _believed(
         return _Verdict()  # any words were forced on a pause by the grammar
     sentences = sentences_of(found, spans, options)
     rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
-    rejections = []
-    if options.reject and options.task == "words" and any(strays := rule.strays(rows, options.reject)):
+    said, rejections = rule.of_words(rows), []
+    if options.reject and options.task == "words" and any(strays := rule.strays(rows, said, options.reject)):
         runs = groupby(zip(found.words(), strays, strict=True), key=itemgetter(1))
         rejections = [_rejection([word for word, _ in run], _STRAY) for are_strays, run in runs if are_strays]
         # The rest are judged again, with the strays as other speech around them.
         sentences = without_strays(sentences, strays)
         rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
-    heard = found.words(dict(zip(chain.from_iterable(sentences), rule.of_words(rows), strict=True)))
+        said = rule.of_words(rows)
+    heard = found.words(dict(zip(chain.from_iterable(sentences), said, strict=True)))
     if options.task == "transcript":
         return _Verdict(heard, 1.0, _mismatches(found, heard, options))
     verdicts, first = [], 0
@@ -126,7 +124,7 @@ def _judged(rule: Belief, found: Decoding, words: Sequence[Word], rows: Floats, 
         return _Verdict((), belief, [_rejection(words, reason(words[weakest].text, rows[weakest]))])
     samples, rate = found.scene.samples, found.scene.sample_rate
     own = samples[round(words[0].start * rate) : round(words[-1].end * rate)]
-    return _Verdict(words, belief, (), core.levels(own, round(_LEVEL_BLOCK_SECONDS * rate))[0])
+    return _Verdict(words, belief, (), found.scene.analysis.levels(own)[0])
 
 
 def _among(believed: Sequence[_Verdict], reject: float) -> list[_Verdict]:

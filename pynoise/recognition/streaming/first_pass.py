@@ -10,7 +10,7 @@ from pynoise.core.arrays import Floats
 from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE
 from pynoise.recognition.options import Options
-from pynoise.recognition.search import BACKGROUND, MOST_EXACT_ARCS, Search, is_word
+from pynoise.recognition.search import BACKGROUND, Search, is_word
 from pynoise.recognition.streaming import endpoints
 
 # The final pass may keep the filler dear. This one must follow all other speech with it.
@@ -47,11 +47,7 @@ class FirstPass:
         self.keeps_scores = len(bank.models) == 1 and not spot
         """Whether `merged` leaves them as they are."""
         self._graph = lexicon.compile(self._network).over(self.scorer.columns)
-        # A stream is searched only once, so a small grammar is searched exactly.
-        arcs = len(self._network.arcs)
-        self._beam = search.beam(
-            arcs, 0, wide=options.task == "sentence" and not spot and arcs <= MOST_EXACT_ARCS
-        )
+        self._beam = search.beam(len(self._network.arcs), 0)
         self._pauses = [
             lexicon.numbers[word] for word in (SILENCE, FILLER)[: 1 + spot] if word in lexicon.numbers
         ]
