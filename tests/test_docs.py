@@ -22,6 +22,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+FOLDERS_MADE = ("loud", "noisy", "mixed", "mixtures", "multi", "sweep", "trial", "grids")
 NEXT = "\f"
 
 # Run with -c, so that the examples' namespace is `__main__` and no child process imports this again.
@@ -127,7 +128,7 @@ def follow(page, folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if steps_of(page)], ids=lambda page: page.name)
 def test_the_examples_run_and_print_what_is_shown(page, tmp_path):
-    made = shutil.ignore_patterns("*.model", "noisy", "mixed", "trial", "grids")  # by an earlier reader
+    made = shutil.ignore_patterns("*.model", *FOLDERS_MADE)  # by an earlier reader
     done = follow(page, shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=made) / "data")
     assert done.returncode == 0, done.stderr
     if os.environ.get("REFRESH_OUTPUT"):

@@ -27,6 +27,7 @@ class Analysis:
         arrays: what the front end has learned, if it holds arrays.
 
     Attributes:
+        front_end: the plugin itself, with its options.
         dimension: the number of features in a frame.
         frame_seconds: the time from one frame to the next.
         cepstra: the map to the log spectrum, or None.

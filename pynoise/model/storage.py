@@ -113,7 +113,8 @@ def decode_models(path: str) -> tuple[tuple[Model, ...], Settings]:
     except (safetensors.SafetensorError, ValueError, TypeError, KeyError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ModelError(
-            f"{path} is damaged or is not a pynoise model ({cause}); copy or train it again"
+            f"{path} is damaged or is not a pynoise model ({cause}); copy or train it again, "
+            "or if it is a grammar, give it as --grammar or grammar="
         ) from None
 
 

@@ -12,7 +12,7 @@ from pynoise.contracts.noise import Noise
 from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
-from pynoise.model import Bank, Model
+from pynoise.model import Analysis, Bank, Model
 from pynoise.plugin_system import registry
 from pynoise.recognition.options import Options, Source
 from pynoise.recognition.search import Search
@@ -23,6 +23,7 @@ from pynoise.results import Rejection, Result, Word
 _EDGE_SECONDS = 0.06
 # Do not warn that no sentence fits into audio shorter than this.
 _TRIVIAL_SECONDS = 0.5
+_TRIMMED_SECONDS, _PAUSE_FRAMES = 0.8, 6
 _LARGEST_FEATURE = 1e9  # the core's limit
 
 _Timed = TypeVar("_Timed", Word, Rejection)
@@ -43,6 +44,7 @@ class Pipeline:
                 if not hasattr(step, "compensate"):
                     raise PluginError(f"the compensation {name} must return a compensation from prepare")
             self._steps.append((name, step))
+        self._warned: set[str] = set()
         self.compensates = bool(self._steps)
         self._models = {bank.sample_rate: bank.models}
         # Compensations were prepared for the bank's own rate.
@@ -78,7 +80,7 @@ class Pipeline:
         rate, duration = analysis.sample_rate, len(samples) / analysis.sample_rate
         samples, cuts = analysis.clean(samples)
         if features is None:
-            features = analysis.extract(samples)
+            features = _features_of(samples, analysis)
         scene = Scene(samples, features, models, self.noise or noise, source.condition, source.speaker)
         insist = options.task == "transcript" or not options.reject
         # Where nothing is rejected, nothing would show that the beam was too narrow.
@@ -110,7 +112,7 @@ class Pipeline:
     def compensate(self, scene: Scene, search: Search) -> Scene:
         """The scene after the whole chain."""
         for name, step in self._steps:
-            features = scene.features
+            features, scores = scene.features, scene.scores
             scene = registry.call(name, step.compensate, scene, search.decode)
             if not isinstance(scene, Scene):
                 raise PluginError(f"the compensation {name} must return a Scene, not {type(scene).__name__}")
@@ -119,9 +121,22 @@ class Pipeline:
                     f"the compensation {name} must return features that are finite, "
                     f"within ±{_LARGEST_FEATURE:g} and of the shape {features.shape}"
                 )
+            if scores is not None and scene.scores is None and name not in self._warned:
+                self._warned.add(name)
+                logging.getLogger("pynoise").warning(
+                    "%s drops the scores of the compensation before it; put that one last", name
+                )
             if scene.frame_step != 1:  # a rough scene serves only its own plugin's passes
                 scene = replace(scene, frame_step=1)
         return scene
+
+
+def _features_of(samples: Floats, analysis: Analysis) -> Floats:
+    """A clip too short for pauses is a trimmed word. A front end with a memory hears it between two."""
+    if not analysis.can_stream or len(samples) > _TRIMMED_SECONDS * analysis.sample_rate:
+        return analysis.extract(samples)
+    pause = _PAUSE_FRAMES * round(analysis.frame_seconds * analysis.sample_rate)
+    return analysis.extract(np.pad(samples, pause))[_PAUSE_FRAMES:-_PAUSE_FRAMES]
 
 
 def _can_replace(new: object, old: Floats) -> bool:

@@ -41,6 +41,13 @@ def test_the_search_uses_given_scores_until_the_scene_changes():
     assert recognize(without_flat, lambda scene, _: scene.with_audio(scene.samples, None)) == plain
 
 
+def test_a_step_that_drops_scores_is_named(caplog):
+    recognize(lambda scene, _: scene.with_models(scene.models), without_flat)
+    assert not caplog.text
+    recognize(without_flat, lambda scene, _: scene.with_models(scene.models))
+    assert "drops the scores" in caplog.text
+
+
 @pytest.mark.parametrize("spoil", [lambda s: s[1:], lambda s: s[:, 1:], lambda s: s * np.nan])
 def test_bad_scores_are_refused(spoil):
     scene = testing.synthetic_scene()

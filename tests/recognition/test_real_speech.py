@@ -55,6 +55,11 @@ def test_a_bundled_model_rejects_other_words(model, shared):
     assert np.mean([not result.words for result in pynoise.Recognizer(model).recognize_many(others)]) >= 0.7
 
 
+def test_trimmed_words_are_not_rejected_for_their_lack_of_pauses(shared):
+    takes = pynoise.read_corpus(shared / "data/fsdd/train.tsv")[1::3]  # the model has not heard these
+    assert np.mean([not result.words for result in pynoise.Recognizer().recognize_many(takes)]) <= 0.025
+
+
 def test_a_few_takes_make_a_recogniser_for_one_talker(shared):
     takes = [u for u in pynoise.read_corpus(shared / "data/fsdd/train.tsv") if u.speaker == "jackson"]
     few = [u for u in takes if u.id.endswith(("_10", "_11", "_12", "_13"))]
