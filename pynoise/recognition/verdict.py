@@ -108,7 +108,7 @@ def _believed(
     kept = [word for verdict in verdicts for word in verdict.words]
     why = "no sentence that is allowed fits this speech"
     if kept and options.task == "sentence":
-        why = "this speech lies outside the sentence; to hear several in one recording, use --split"
+        why = "this speech lies outside the sentence; to hear several, pause between them and use --split"
     rejections += [*_other_speech(found, why), *(each for verdict in verdicts for each in verdict.rejections)]
     belief = max((verdict.belief for verdict in verdicts), default=0.0)
     level = max((verdict.level for verdict in verdicts if verdict.level is not None), default=None)

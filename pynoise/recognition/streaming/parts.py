@@ -8,6 +8,7 @@ are exactly those of one session, however the recording is divided.
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple
 
 from pynoise.core.arrays import Floats
@@ -16,9 +17,9 @@ from pynoise.recognition.streaming.session import Session
 from pynoise.recognition.streaming.tape import Tape
 from pynoise.results import Result
 
-# The first block or two of a part are decoded twice, which shorter parts would not repay.
+# The first few blocks of a part are decoded twice, so parts are as long as memory allows.
 _BLOCK_SECONDS, _LEAST_BLOCKS = 5, 4
-_MOST_SECONDS = 150
+_MOST_SAMPLES = 2_400_000
 
 
 class _Part(NamedTuple):
@@ -38,11 +39,10 @@ def side_by_side(
     """
     size = _BLOCK_SECONDS * second
     # The parts are alike and fill whole rounds of the threads, so that none waits at the end.
-    rounds = math.ceil(seconds / jobs / _MOST_SECONDS)
+    rounds = math.ceil(seconds * second / jobs / _MOST_SAMPLES)
     count = max(math.ceil(seconds / jobs / rounds / _BLOCK_SECONDS), _LEAST_BLOCKS)
 
-    def decode(number: int, samples: Floats) -> _Part:
-        blocks = [samples[start : start + size] for start in range(0, len(samples), size)]
+    def decode(number: int, blocks: list[Floats]) -> _Part:
         part = _Part(session_at(number * count * _BLOCK_SECONDS), blocks, [], [])
         for block in blocks:
             part.results.append(part.session.feed(block))
@@ -51,21 +51,23 @@ def side_by_side(
 
     session = session_at(0)
     with ThreadPoolExecutor(jobs) as pool:
-        spans = enumerate(_spans(chunks, count * size))
+        blocks = _blocks(chunks, size)
+        spans = enumerate(iter(lambda: list(islice(blocks, count)), []))
         for part in in_order(lambda span: pool.submit(decode, *span), spans, ahead=jobs + 1):
             for block, results, restart in zip(part.blocks, part.results, part.restarts, strict=True):
                 yield from results if session is part.session else session.feed(block)
                 if restart is not None and restart == session.restart:
                     session = part.session
+            part.blocks.clear()  # before the next part is read
     yield from session.finish()
 
 
-def _spans(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
+def _blocks(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
     """The same samples, `size` at a time."""
     tape = Tape()
     for chunk in chunks:
         tape.append(chunk)
         while tape.end - tape.start >= size:
-            yield tape[tape.start : tape.start + size]
+            yield tape[tape.start : tape.start + size].copy()
             tape.forget(tape.start + size)
     yield tape[tape.start : tape.end]

@@ -28,6 +28,7 @@ _NARROW_SHARE = 0.2  # of the copies, which are heard at the encoder's lowest ra
 _LONGEST_SIDE_FRAMES = 25
 _NOISES, _NOISE_SECONDS = 32, 2
 _LEVEL = 0.05
+_FFT_BLOCK = 4096  # a multiple of this has small factors, and so is fast
 
 
 class Copy(NamedTuple):
@@ -99,6 +100,6 @@ def _in_room(samples: Floats, rate: int, rng: Generator) -> Floats:
     length = int(rng.uniform(*_REVERBERATION_SECONDS) * rate)
     response = rng.standard_normal(length, np.float32) * np.logspace(0, -3, length, dtype=np.float32)
     response[0] = np.linalg.norm(response) * 10 ** (rng.uniform(*_DIRECT_DB) / 20)
-    size = 1 << (len(samples) + length).bit_length()
+    size = -(-(len(samples) + length) // _FFT_BLOCK) * _FFT_BLOCK
     spectrum = np.fft.rfft(samples, size) * np.fft.rfft(response / np.linalg.norm(response), size)
     return np.asarray(np.fft.irfft(spectrum)[: len(samples)], np.float32)
