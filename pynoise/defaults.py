@@ -9,3 +9,5 @@ BASELINE = "none"
 COMPENSATION = ("vts",)
 REJECT = 0.5
 PAUSE_SECONDS = 0.5
+DETAILED_FRONT_ENDS = {"encoder": "encoder:detail=true"}
+"""For a base's front end, the spec that adds features after its usual ones, to hear recorded words."""

@@ -81,4 +81,4 @@ def _heard(samples: Floats, step: int, warp: float, rng: Generator) -> Floats:
 def _of_features(labels: Labels, step: int) -> Labels:
     """The label at the centre of each frame of features."""
     centres = (np.arange(0.5, _MEL_FRAMES, 2) * step + network.WINDOW / 2) // FRAME
-    return labels[centres.astype(int)]
+    return np.asarray(labels[centres.astype(int)], np.int8)
