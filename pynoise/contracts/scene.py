@@ -124,7 +124,7 @@ class Scene:
 
     def _noise_in(self, frames: Indices) -> Noise:
         lead = round(self.analysis.lead_seconds * self.sample_rate)
-        step = round(self.analysis.frame_seconds * self.sample_rate)
+        step = self.analysis.frame_samples
         samples = self.samples.take(lead + step * frames[:, None] + np.arange(step), mode="clip")
         return Noise.from_frames(self.features[frames], samples)
 

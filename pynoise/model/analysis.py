@@ -79,6 +79,11 @@ class Analysis:
             raise PluginError(f"the front end {self.name} must return a finite array of frames by features")
         return frozen(features, copy=False)
 
+    @property
+    def frame_samples(self) -> int:
+        """The samples from one frame to the next."""
+        return round(self.frame_seconds * self.sample_rate)
+
     @functools.cached_property
     def lag(self) -> int:
         """The frames, at least, by which a stream's features trail its audio."""

@@ -135,7 +135,7 @@ def _features_of(samples: Floats, analysis: Analysis) -> Floats:
     """A clip too short for pauses is a trimmed word. A front end with a memory hears it between two."""
     if not analysis.can_stream or len(samples) > _TRIMMED_SECONDS * analysis.sample_rate:
         return analysis.extract(samples)
-    pause = _PAUSE_FRAMES * round(analysis.frame_seconds * analysis.sample_rate)
+    pause = _PAUSE_FRAMES * analysis.frame_samples
     return analysis.extract(np.pad(samples, pause))[_PAUSE_FRAMES:-_PAUSE_FRAMES]
 
 

@@ -283,7 +283,7 @@ class Recognizer:
         if jobs == 1 or reader.duration <= _STREAM_ABOVE_SECONDS:
             pieces = list(_fed(session_at(), chunks))
         else:
-            second = round(1 / analysis.frame_seconds) * round(analysis.frame_seconds * rate)  # whole frames
+            second = round(1 / analysis.frame_seconds) * analysis.frame_samples  # whole frames
             pieces = list(side_by_side(session_at, chunks, second, reader.duration, jobs))
         reject = self._options.reject
         is_judged = self._options.task == "words" and not spot and reject

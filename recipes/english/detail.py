@@ -32,9 +32,9 @@ class Pair(NamedTuple):
 
 
 @torch.no_grad()
-def collect(network: Network, batches: Batches, numbers: range = range(_PAIRS)) -> list[Pair]:
+def collect(network: Network, batches: Batches) -> list[Pair]:
     pairs = []
-    for number in numbers:
+    for number in range(_PAIRS):
         inputs, labels = batches.pair(number)
         is_speech = torch.from_numpy(labels[1::2, 0] != 2 * PAUSE)
         pairs.append(Pair(*network.rows(torch.from_numpy(inputs), AFTER), is_speech))

@@ -32,7 +32,7 @@ class Frames:
 
     def __init__(self, models: tuple[Model, ...], first_pass: FirstPass) -> None:
         self.models, self.analysis, self._first_pass = models, models[0].analysis, first_pass
-        self.step = round(self.analysis.frame_seconds * self.analysis.sample_rate)
+        self.step = self.analysis.frame_samples
         self.samples, self.scores = Tape(), Tape()
         self.history = self.count(2 * _CONTEXT_SECONDS + _FILE_BLOCK_SECONDS)
 

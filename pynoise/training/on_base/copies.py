@@ -16,7 +16,7 @@ from pynoise.core.arrays import Floats, Indices
 from pynoise.training.noises import NoiseMaker
 from pynoise.training.on_base.alignment import Alignment
 from pynoise.training.on_base.means import NOISY, QUIET
-from pynoise.training.on_base.takes import Take, frame_size
+from pynoise.training.on_base.takes import Take
 
 _SNRS = (60, 0, 20, -5, 10, 0, 30, -5, 5, -2)  # in dB, taken in turn
 _QUIET_SNR = 10
@@ -79,7 +79,7 @@ class Copier:
     def _parts(self, number: int) -> list[Floats]:
         """A take's samples before, in and after its words, a row a frame, with the speech at unit power."""
         take, (spans, _) = self._aligned[number]
-        frames = take.padded.samples.reshape(-1, frame_size(self._analysis))
+        frames = take.padded.samples.reshape(-1, self._analysis.frame_samples)
         return np.split(
             frames * np.float32(10 ** (-take.padded.speech_level / 20)), [spans[0][0], spans[-1][1]]
         )

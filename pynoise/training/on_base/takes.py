@@ -50,11 +50,6 @@ class Take:
         return self.recorded.words
 
 
-def frame_size(analysis: Analysis) -> int:
-    """The samples from one frame to the next."""
-    return round(analysis.frame_seconds * analysis.sample_rate)
-
-
 def find_speech(corpus: TrainingSet, model: Model) -> tuple[list[Take], dict[Utterance, str]]:
     """The takes that can be used, and the others, each with its flaw.
 
@@ -106,7 +101,7 @@ def _background(model: Model) -> core.Mixtures:
 
 
 def _with_room(example: Example, analysis: Analysis) -> Example:
-    size, samples = frame_size(analysis), example.samples
+    size, samples = analysis.frame_samples, example.samples
     room = _ROOM_FRAMES * size
     level = 10 ** (min(example.noise_level, example.speech_level - _ROOM_DB) / 20)
     length = 2 * room + -(-len(samples) // size) * size
@@ -118,7 +113,7 @@ def _with_room(example: Example, analysis: Analysis) -> Example:
 def _take(pair: tuple[Example, Example], background: core.Mixtures, analysis: Analysis) -> Take:
     recorded, padded = pair
     silence, filler = core.score([background], padded.features).T
-    powers = block_powers(padded.samples, frame_size(analysis))[: padded.frames]
+    powers = block_powers(padded.samples, analysis.frame_samples)[: padded.frames]
     is_speech, noise = filler > silence, 10 ** (recorded.noise_level / 10)
     # The encoder can miss a short syllable, above all in another language, so loud frames count too.
     is_loud = powers > max(powers.max() / 10 ** (_LOUD_DB / 10), noise * 10 ** (_ABOVE_NOISE_DB / 10))
