@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,20 @@ _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
 _MOST_WAKE_WORDS = 3
 _POSSIBLE_STRAY = 0.25
 _SURE_STRAY = 0.92  # well above a half, since a stranger's words fit worse than those that taught the rule
+_CONTRAST_SCALE = 7.0  # well above 1, since the frames of a word are far from independent
+
+
+class Contrast(NamedTuple):
+    """A word that asks for something else, and fits better than the one that was heard."""
+
+    word: str
+    lead: float
+    """In log likelihood."""
+
+    @property
+    def factor(self) -> float:
+        """On the confidence of the word that was heard."""
+        return math.exp(-self.lead / _CONTRAST_SCALE)
 
 
 @dataclass(frozen=True)
@@ -97,8 +111,10 @@ class Belief:
         return 1.0 if odds == math.inf else odds * least / (odds * least + 1 - least)
 
 
-def reason(word: str, row: Floats) -> str:
-    """Why a sentence is not believed, from the features of its weakest word."""
+def reason(word: str, row: Floats, contrast: Contrast | None) -> str:
+    """Why a sentence is not believed, from what is known of its weakest word."""
+    if contrast:
+        return f'"{word}" sounds more like "{contrast.word}"'
     features = dict(zip(NAMES, row.tolist(), strict=False))
     if features["word_over_silence"] < 0:
         return f'"{word}" was not heard'

@@ -1,7 +1,7 @@
 """Which states make each word."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import accumulate, chain, islice, product
 from typing import Any
 
@@ -37,6 +37,7 @@ class Lexicon:
         dictionary: pronunciations in those phones.
         vocabulary: the words to listen for with no grammar. By default, the whole words.
         added: further entries, from `with_entries`.
+        contrasts: groups of dictionary words that sound alike and must not pass for each other.
 
     Raises:
         ValueError: if these do not fit together.
@@ -51,12 +52,13 @@ class Lexicon:
         dictionary: Dictionary | None = None,
         vocabulary: Sequence[str] | None = None,
         added: Entries | None = None,
+        contrasts: Sequence[Sequence[str]] = (),
     ) -> None:
         self.words = tuple(words)
         self.state_counts = tuple(map(int, state_counts))
         self.transitions = frozen(transitions)
         self.phones, self.dictionary = phones or Phones(()), dictionary or Dictionary()
-        self.added = added or {}
+        self.added, self.contrasts = added or {}, tuple(map(tuple, contrasts))
         self.numbers = {word: number for number, word in enumerate(self.words)}
         if not len(self.numbers) == len(self.words) == len(self.state_counts) or SILENCE not in self.numbers:
             raise ValueError(f"words must be distinct, include {SILENCE} and each have a state count")
@@ -123,6 +125,14 @@ class Lexicon:
         added = (states for way in self.added.get(word, ()) for states in self._added_chains(way))
         return [*self._own_chains(word), *added]
 
+    def contrasts_of(self, words: Set[str]) -> dict[str, tuple[str, ...]]:
+        """The contrasts of those `words` that have any. A whole word has none: it may be in any language."""
+        found: dict[str, set[str]] = {}
+        for group in self.contrasts:
+            for word in (word for word in group if word in words and word not in self.numbers):
+                found.setdefault(word, set()).update(filter(self.knows, group))
+        return {word: tuple(sorted(group - {word})) for word, group in found.items()}
+
     def require(self, words: Iterable[str]) -> None:
         """Raise a `GrammarError` that lists all unknown `words`, each with its nearest entries."""
         if not (missing := sorted({str(word) for word in words if not self.knows(word)})):
@@ -169,8 +179,8 @@ class Lexicon:
             raise GrammarError(f"the network's {error}") from None
 
     def _arguments(self) -> dict[str, Any]:
-        names = ("words", "state_counts", "transitions", "phones", "dictionary", "vocabulary", "added")
-        return {name: getattr(self, name) for name in names}
+        names = "words state_counts transitions phones dictionary vocabulary added contrasts"
+        return {name: getattr(self, name) for name in names.split()}
 
     def _hmms(self, words: Sequence[str]) -> core.WordHmms:
         variants = [self.chains(word) for word in words]

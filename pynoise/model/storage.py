@@ -54,6 +54,7 @@ class _Header(_Version):
     vocabulary: tuple[str, ...] | None = None
     contexts: tuple[Context, ...] = ()
     phones: tuple[str, ...] = ()
+    contrasts: tuple[tuple[str, ...], ...] = ()
 
 
 def encode_models(models: Sequence[Model], settings: Settings) -> bytes:
@@ -89,6 +90,7 @@ def encode_models(models: Sequence[Model], settings: Settings) -> bytes:
         lexicon.vocabulary,
         lexicon.phones.contexts,
         lexicon.dictionary.phones,
+        lexicon.contrasts,
     )
     text = msgspec.json.encode(header).decode()
     data = safetensors.numpy.save(tensors | {"checksum": checksum(text, tensors)}, {"pynoise": text})
@@ -188,7 +190,8 @@ def _models(header: _Header, tensors: Tensors) -> list[Model]:
     analysis = Analysis(header.front_end, header.sample_rate, _within("front_end", tensors))
     dictionary = Dictionary(header.phones, tensors["dictionary"].tobytes())
     transitions, phones = _real(tensors, "transitions"), Phones(header.contexts)
-    lexicon = Lexicon(header.words, header.state_counts, transitions, phones, dictionary, header.vocabulary)
+    hmms = header.words, header.state_counts, transitions, phones
+    lexicon = Lexicon(*hmms, dictionary, header.vocabulary, contrasts=header.contrasts)
     models = []
     for number, member in enumerate(header.members):
         means, variances, weights, states = (

@@ -106,7 +106,9 @@ class Recognizer:
         reject = reject if judge and judge.rejects else 0.0
         self._options = Options("words" if is_free else "sentence", reject, confidence, nbest, pause)
         try:
-            self._search = self._search_for(self._network(grammar, words), reject > 0)
+            self._search = self._search_for(
+                self._network(grammar, words), with_filler=reject > 0, with_contrasts=not is_free
+            )
         except GrammarError as error:
             file = os.fspath(grammar).partition("#")[0] if isinstance(grammar, str | os.PathLike) else ""
             is_unnamed = file not in str(error)
@@ -231,7 +233,7 @@ class Recognizer:
         """
         said = split_words(text)
         transcript = spelt_out(Network.sequence(said), self.bank.lexicon.knows)
-        search = self._search_for(transcript, True)
+        search = self._search_for(transcript, with_filler=True, with_contrasts=True)
         with self._open(audio, sample_rate) as reader:
             result = self._whole(reader, audio, search, self._options._replace(task="transcript", nbest=1))
         if said and not result.words:
@@ -249,8 +251,11 @@ class Recognizer:
             return network
         return network.with_length(*(words if isinstance(words, Iterable) else (words, words)))
 
-    def _search_for(self, grammar: Network, with_filler: bool) -> Search:
-        return Search(self.bank, grammar, self._topology, self.bank.filler_cost if with_filler else None)
+    def _search_for(
+        self, grammar: Network, *, with_filler: bool = False, with_contrasts: bool = False
+    ) -> Search:
+        filler_cost = self.bank.filler_cost if with_filler else None
+        return Search(self.bank, grammar, self._topology, filler_cost, with_contrasts)
 
     def _open(self, audio: Audio, sample_rate: int | None) -> AudioReader:
         return audio.open() if isinstance(audio, Utterance) else open_audio(audio, sample_rate)
@@ -294,9 +299,7 @@ class Recognizer:
     ) -> Session:
         if spot not in self._first_passes:
             free = (
-                self._search
-                if self._options.task == "words"
-                else self._search_for(self._network(None, None), False)
+                self._search if self._options.task == "words" else self._search_for(self._network(None, None))
             )
             self._first_passes[spot] = FirstPass(self._search, self._options, spot=spot), free
         first_pass, free = self._first_passes[spot]

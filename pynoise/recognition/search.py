@@ -29,6 +29,9 @@ _WIDER_BEAM = 4  # times the first, if that loses every path
 # A larger vocabulary can spell any sound, so it says no more than the filler does.
 _MOST_RIVAL_WORDS = 200
 
+Places = tuple[tuple[str, ...], ...]
+"""For each place of a sentence, the words that may stand there."""
+
 
 class _Background(str):
     """The filler where the search put it, which is no word of the result as a grammar's own `<unk>` is."""
@@ -80,18 +83,27 @@ class Decoding:
 
 
 class Search:
-    """Finds the sentences of `grammar`. With a `filler_cost`, other speech may lie in its pauses."""
+    """Finds the sentences of `grammar`. With a `filler_cost`, other speech may lie in its pauses.
+
+    `with_contrasts` also scores the words that those of the grammar must not pass for.
+    """
 
     def __init__(
-        self, bank: Bank, grammar: Network, topology: Topology | str, filler_cost: float | None = None
+        self,
+        bank: Bank,
+        grammar: Network,
+        topology: Topology | str,
+        filler_cost: float | None = None,
+        with_contrasts: bool = False,
     ) -> None:
-        self._arguments = (bank, grammar, topology, filler_cost)
+        self._arguments = (bank, grammar, topology, filler_cost, with_contrasts)
         self.bank, self._filler_cost = bank, filler_cost
         self.grammar = self._with_pauses(grammar)
         """With its pauses and word penalty."""
         own = grammar.words - {SILENCE, FILLER}
         self.vocabulary = sorted({*bank.vocabulary, *map(str, own if len(own) <= _MOST_RIVAL_WORDS else ())})
         """The words that the grammar's best sentence must hold up against."""
+        self.contrasts = bank.lexicon.contrasts_of(own) if with_contrasts else {}
         self._topology_name, self._topology = registry.resolve("topology", topology)
         bank.lexicon.require(grammar.words)
         # A compensation may hand on any models, so there is a network for each tuple of conditions.
@@ -100,6 +112,7 @@ class Search:
             functools.lru_cache(maxsize=256)(functools.partial(self._compile_rival, rival))
             for rival in (self.free_grammar(filler_cost), self._with_pauses(Network.sequence([])))
         )
+        self._row = functools.lru_cache(maxsize=4096)(self._compile_row)
         self.scorer = self._compiled(bank.conditions, None).scorer
         """For the bank's own models. It scores the grammar, the vocabulary and the background."""
 
@@ -155,6 +168,14 @@ class Search:
         beam = found.beam and found.beam / 4 + self.bank.settings.word_penalty
         return graph.viterbi(found.scores, beam=beam) or found.path
 
+    def best_among(self, found: Decoding, places: Places, frames: slice) -> tuple[float, list[str]]:
+        """The score and words of the best path through those `frames` with one word from each place."""
+        network, graph = self._row(places, _conditions(found.scene))
+        if (path := graph.viterbi(found.scores[frames])) is None:
+            return -np.inf, []
+        arcs = (network.arcs[index] for index, _, _ in path.steps)
+        return path.score, [str(arc.word) for arc in arcs if is_word(arc)]
+
     def beam(self, arcs: int, frames: int, *, wide: bool = False) -> float | None:
         """The beam for a search of this size, or None for an exact one.
 
@@ -183,8 +204,8 @@ class Search:
             grammar = self._with_pauses(Network.sequence(sentence))
             lexicon.require(sentence)
         network, graph = self._connect(grammar, conditions)
-        # Confidence compares a path with the whole words and the vocabulary, so they are scored too.
-        rivals = [*lexicon.words, *self.vocabulary]
+        # Confidence compares a path with these words, so they are scored too.
+        rivals = {*lexicon.words, *self.vocabulary}.union(*self.contrasts.values())
         scorer = Scorer(
             self.bank, [graph.states, *(chain for word in rivals for chain in lexicon.chains(word))]
         )
@@ -194,6 +215,10 @@ class Search:
         """Another grammar for the scores of this one."""
         network, graph = self._connect(rival, conditions)
         return network, graph.over(self._compiled(conditions, None).scorer.columns)
+
+    def _compile_row(self, places: Places, conditions: tuple[Condition, ...]) -> tuple[Network, core.Graph]:
+        arcs = (Arc(place, place + 1, word) for place, words in enumerate(places) for word in words)
+        return self._compile_rival(self._with_pauses(Network(arcs, [0], [len(places)])), conditions)
 
     def _connect(self, grammar: Network, conditions: tuple[Condition, ...]) -> tuple[Network, core.Graph]:
         name = self._topology_name

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from pynoise import core
 from pynoise.confidence import Belief, overheard
-from pynoise.confidence.belief import reason
+from pynoise.confidence.belief import Contrast, reason
 from pynoise.core.arrays import Floats
 from pynoise.grammar import tags_and_slots
 from pynoise.model import FILLER, SILENCE
+from pynoise.recognition.contrasts import leading_contrasts
 from pynoise.recognition.options import Options
 from pynoise.recognition.search import Decoding, Search, is_word
 from pynoise.recognition.sentences import Span, sentences_of, without_strays, word_features
@@ -93,13 +94,16 @@ def _believed(
         sentences = without_strays(sentences, strays)
         rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
         said = rule.of_words(rows)
+    contrasts: list[Contrast | None] = [None] * len(said)
+    for place, contrast in leading_contrasts(search, found).items():
+        said[place], contrasts[place] = said[place] * contrast.factor, contrast
     heard = found.words(dict(zip(chain.from_iterable(sentences), said, strict=True)))
     if options.task == "transcript":
         return _Verdict(heard, 1.0, _mismatches(found, heard, options))
     verdicts, first = [], 0
     for sentence in sentences:
         own = slice(first, first := first + len(sentence))
-        verdicts.append(_judged(rule, found, heard[own], rows[own], options))
+        verdicts.append(_judged(rule, found, heard[own], rows[own], contrasts[own], options))
     if options.reject and len(believed := [verdict for verdict in verdicts if verdict.words]) > 1:
         verdicts = [
             *_among(believed, options.reject),
@@ -115,13 +119,21 @@ def _believed(
     return _Verdict(kept, belief, sorted(rejections), level)
 
 
-def _judged(rule: Belief, found: Decoding, words: Sequence[Word], rows: Floats, options: Options) -> _Verdict:
+def _judged(
+    rule: Belief,
+    found: Decoding,
+    words: Sequence[Word],
+    rows: Floats,
+    contrasts: Sequence[Contrast | None],
+    options: Options,
+) -> _Verdict:
     """One sentence, on its own."""
     confidences = [word.confidence or 0.0 for word in words]
     belief = rule.of_sentence(confidences, spotted=options.task == "spotted")
     if belief < options.reject:
         weakest = confidences.index(min(confidences))
-        return _Verdict((), belief, [_rejection(words, reason(words[weakest].text, rows[weakest]))])
+        why = reason(words[weakest].text, rows[weakest], contrasts[weakest])
+        return _Verdict((), belief, [_rejection(words, why)])
     samples, rate = found.scene.samples, found.scene.sample_rate
     own = samples[round(words[0].start * rate) : round(words[-1].end * rate)]
     return _Verdict(words, belief, (), found.scene.analysis.levels(own)[0])

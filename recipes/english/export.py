@@ -1,5 +1,6 @@
 """The trained network and its states as a pynoise model."""
 
+from pathlib import Path
 from typing import Any
 
 import alignment
@@ -32,7 +33,8 @@ def to_bank(
     spelt = {word: [tuple(map(str.upper, way)) for way in ways] for word, ways in dictionary.items()}
     transitions = [_SILENCE, _FILLER, *[_PHONE] * len(states.contexts)]
     phones = Phones(states.contexts)
-    lexicon = Lexicon([SILENCE, FILLER], [1, 1], transitions, phones, Dictionary.of(spelt), sorted(DIGITS))
+    hmms = [SILENCE, FILLER], [1, 1], transitions, phones
+    lexicon = Lexicon(*hmms, Dictionary.of(spelt), sorted(DIGITS), contrasts=read_contrasts())
     means = torch.cat([states.silence.means, states.filler.means, states.means]).half().float().numpy()
     log_weights = (
         states.silence.log_weights + _SILENCE_BONUS,
@@ -46,6 +48,11 @@ def to_bank(
     return Bank(
         (Model(analysis, lexicon, mixtures, _SPEECH_LEVEL),), Settings((), _WORD_PENALTY, None, _BEAM)
     )
+
+
+def read_contrasts() -> list[list[str]]:
+    lines = Path(__file__).with_name("contrasts.txt").read_text().splitlines()
+    return [line.split() for line in lines if line and not line.startswith("#")]
 
 
 @torch.no_grad()

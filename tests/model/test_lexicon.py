@@ -42,6 +42,12 @@ def test_a_state_depends_on_its_neighbour_where_the_model_has_one_for_it(lexicon
     assert lexicon.chains("miaou") == [range(1, 3)]
 
 
+def test_a_dictionary_word_has_the_known_contrasts_of_all_its_groups(lexicon):
+    lexicon = lexicon.replace(contrasts=[["cat", "at", "bat"], ["t", "cat", "miaou"], ["k", "t"]])
+    assert lexicon.contrasts_of({"cat", "miaou"}) == {"cat": ("at", "miaou", "t")}
+    assert pickle.loads(pickle.dumps(lexicon)).contrasts == lexicon.contrasts
+
+
 def test_the_search_takes_the_pronunciation_that_fits(lexicon):
     graph = lexicon.compile(Network.sequence(["at", "miaou"]))
     for states in ([5, 6, 7, 10, 1, 2], [5, 5, 6, 1, 2, 2]):
