@@ -55,6 +55,8 @@ class Belief:
     """Added to the filler's score for each frame in spotting, so that only close matches are tried."""
     stray: Classifier | None = None
     """Gives the probability that a search with no grammar took a word from the background."""
+    recorded: Classifier | None = None
+    """Takes the place of `word` for recorded words, which fit their frames better than phones do."""
 
     def __post_init__(self) -> None:
         are_odds = all(odds == math.inf or 0 < odds <= 1e6 for odds in (self.odds, self.spotting_odds))
@@ -65,9 +67,12 @@ class Belief:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Belief":
-        stray = Classifier.from_arrays(arrays, "stray") if "stray.hidden" in arrays else None
         numbers = {name: arrays[name].item() for name in _NUMBERS}
-        return cls(Classifier.from_arrays(arrays, "word"), **numbers, stray=stray)
+        stray, recorded = (
+            Classifier.from_arrays(arrays, name) if f"{name}.hidden" in arrays else None
+            for name in ("stray", "recorded")
+        )
+        return cls(Classifier.from_arrays(arrays, "word"), **numbers, stray=stray, recorded=recorded)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Its weights, for the model file."""
@@ -78,7 +83,8 @@ class Belief:
 
     @property
     def _classifiers(self) -> dict[str, Classifier]:
-        return {"word": self.word} | ({"stray": self.stray} if self.stray else {})
+        named = {"word": self.word, "stray": self.stray, "recorded": self.recorded}
+        return {name: classifier for name, classifier in named.items() if classifier}
 
     @functools.cached_property
     def uses_voicing(self) -> bool:
@@ -88,13 +94,17 @@ class Belief:
     def rejects(self) -> bool:
         return self.odds < math.inf
 
-    def of_words(self, rows: Floats) -> list[float]:
-        return self.word.probabilities(rows)
+    def of_words(self, rows: Floats, are_recorded: Sequence[bool]) -> list[float]:
+        said = self.word.probabilities(rows)
+        if self.recorded is None or not any(are_recorded):
+            return said
+        pairs = zip(said, self.recorded.probabilities(rows), strict=True)
+        return [pair[is_recorded] for pair, is_recorded in zip(pairs, are_recorded, strict=True)]
 
     def strays(self, rows: Floats, said: Sequence[float], reject: float) -> list[bool]:
         """Which words to leave out: sure strays, and possible ones that would lose some credible words.
 
-        `said` is `of_words(rows)`.
+        `said` is what `of_words` gives for `rows`.
         """
         chances = self.stray.probabilities(rows) if self.stray else [0.0] * len(rows)
         is_worth_saving = sum(p > 0.5 for p in said) >= 2

@@ -1,4 +1,4 @@
-"""Finds the words of a path that fit worse than one of their contrasts, as "lock" does if "unlock" was said."""
+"""Finds the words of a path that fit worse than a contrast, as "lock" does if "unlock" was said."""
 
 from collections.abc import Sequence
 

@@ -82,13 +82,12 @@ class Pipeline:
         if features is None:
             features = _features_of(samples, analysis)
         scene = Scene(samples, features, models, self.noise or noise, source.condition, source.speaker)
-        insist = options.task == "transcript" or not options.reject
-        # Where nothing is rejected, nothing would show that the beam was too narrow.
-        wide = insist and options.task != "words"
-        found, scores = None, None if self.compensates else scores
+        result, scores = None, None if self.compensates else scores
         if len(features):
-            found = search.best(self.compensate(scene, search), insist=insist, wide=wide, scores=scores)
-        if found is None:
+            for found in search.attempts(self.compensate(scene, search), options, scores):
+                if not (result := conclude(search, found, options)).rejections:
+                    break
+        if result is None:
             if source.name and len(samples) > _TRIVIAL_SECONDS * rate:
                 logging.getLogger("pynoise").warning(
                     "%s: no sentence that is allowed fits into its %.1f s of sound; "
@@ -97,11 +96,6 @@ class Pipeline:
                     len(samples) / rate,
                 )
             return Result(duration=duration, in_vocabulary=0.0)
-        result = conclude(search, found, options)
-        if result.rejections and options.task == "sentence" and self.bank.settings.beam and not wide:
-            again = search.best(found.scene, insist=False, wide=True, scores=found.scores)
-            if again and again.path.steps != found.path.steps:
-                result = conclude(search, again, options)
         if not cuts:
             return replace(result, duration=duration)
         gaps = [(place / rate, length / rate) for place, length in cuts]

@@ -1,7 +1,7 @@
 """Grammar and topology meet the core's scoring and Viterbi. Every decode goes through here."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from pynoise.files.text import split_words
 from pynoise.grammar.network import Arc, Network
 from pynoise.model import FILLER, SILENCE, Bank, Condition
 from pynoise.plugin_system import registry
+from pynoise.recognition.options import Options
 from pynoise.recognition.scoring import Scorer
 from pynoise.results import Word
 
@@ -131,6 +132,19 @@ class Search:
         return Hypothesis(
             found.path.score, found.path.models, found.path.states, lambda: tuple(found.words())
         )
+
+    def attempts(self, scene: Scene, options: Options, scores: Floats | None = None) -> Iterator[Decoding]:
+        """The best path, and then, for a caller that doubts it, any better sentence that the beam lost."""
+        insist = options.task == "transcript" or not options.reject
+        # Where nothing is rejected, nothing would show that the beam was too narrow.
+        wide = insist and options.task != "words"
+        if (found := self.best(scene, insist=insist, wide=wide, scores=scores)) is None:
+            return
+        yield found
+        if options.task == "sentence" and self.bank.settings.beam and not wide:
+            again = self.best(scene, insist=False, wide=True, scores=found.scores)
+            if again and again.path.steps != found.path.steps:
+                yield again
 
     def best(
         self,

@@ -84,16 +84,20 @@ def _believed(
     free = found.path if options.task == "words" else search.free_path(found)
     if options.reject and options.task in ("sentence", "spotted") and _is_silent(search, free):
         return _Verdict()  # any words were forced on a pause by the grammar
-    sentences = sentences_of(found, spans, options)
-    rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
-    said, rejections = rule.of_words(rows), []
+    recorded = {(start, end) for arc, start, end in found.steps if arc.word in search.bank.lexicon.numbers}
+
+    def weighed(sentences: Sequence[Sequence[Span]]) -> tuple[Floats, list[float]]:
+        rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
+        return rows, rule.of_words(rows, [span in recorded for span in chain.from_iterable(sentences)])
+
+    sentences, rejections = sentences_of(found, spans, options), []
+    rows, said = weighed(sentences)
     if options.reject and options.task == "words" and any(strays := rule.strays(rows, said, options.reject)):
         runs = groupby(zip(found.words(), strays, strict=True), key=itemgetter(1))
         rejections = [_rejection([word for word, _ in run], _STRAY) for are_strays, run in runs if are_strays]
         # The rest are judged again, with the strays as other speech around them.
         sentences = without_strays(sentences, strays)
-        rows = word_features(found, free, sentences, options, voiced=rule.uses_voicing)
-        said = rule.of_words(rows)
+        rows, said = weighed(sentences)
     contrasts: list[Contrast | None] = [None] * len(said)
     for place, contrast in leading_contrasts(search, found).items():
         said[place], contrasts[place] = said[place] * contrast.factor, contrast

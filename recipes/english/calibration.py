@@ -1,6 +1,7 @@
 """Teaches the rule of belief, from decodes in which it is known which words were said."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -8,11 +9,13 @@ import soxr
 from listening import Listener
 from numpy.random import Generator
 from places import Places
+from recorded import User, Words
 from speech import FRAME, RATE
 from talk import DIGITS, Talk
 
 from pynoise import Bank, Floats, Scene
 from pynoise.confidence import Belief, features
+from pynoise.confidence.classifier import Classifier
 from pynoise.confidence.fitting import fit_classifier
 from pynoise.training.examiner import Examiner, Outcome, fit_strays
 
@@ -28,16 +31,22 @@ _MURMUR_WEIGHT = 2.0
 _UNUSED = ("snr", "slow_snr", "level")
 """Talk in noise is no more welcome than in quiet, and a grammar's short words are often faint."""
 _UTTERANCES, _PASSAGES, _NOISES, _LONE_DIGITS, _MURMURS = 4500, 400, 3000, 1000, 1500
+_USERS, _COMMANDS, _LONE_WORDS = 80, 50, 6
+"""The last two are for each user. More lone words would teach the rule to reject strangers too."""
+_TALK_WEIGHT = 3  # a microphone hears far more talk than commands
 _ALL_DIGITS = sorted(DIGITS)
 _SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
 
 
 def calibrate(bank: Bank, talk: Talk, places: Places) -> Belief:
     trials = Trials(bank, talk, places)
-    return fit([*trials.outcomes()], [*trials.murmurs()])
+    spoken, murmurs = [*trials.outcomes()], [*trials.murmurs()]
+    numbers = _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS
+    rule = Belief(fit_words(spoken, murmurs), *numbers, fit_strays([*spoken, *murmurs]))
+    return replace(rule, recorded=fit_words([*trials.users(bank.with_settings(judge=rule))]))
 
 
-def fit(spoken: Sequence[Outcome], murmurs: Sequence[Outcome]) -> Belief:
+def fit_words(spoken: Sequence[Outcome], murmurs: Sequence[Outcome] = ()) -> Classifier:
     outcomes = [*spoken, *murmurs]
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     said = np.concatenate([outcome.said for outcome in outcomes])
@@ -47,8 +56,7 @@ def fit(spoken: Sequence[Outcome], murmurs: Sequence[Outcome]) -> Belief:
     rows[:, np.isin(features.NAMES, _UNUSED)] = 0
     weights = shares * np.concatenate([outcome.weights for outcome in outcomes])
     weights[sum(len(outcome.said) for outcome in spoken) :] = _MURMUR_WEIGHT
-    word = fit_classifier(rows, said, weights)
-    return Belief(word, _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS, fit_strays(outcomes))
+    return fit_classifier(rows, said, weights)
 
 
 class Trials:
@@ -75,12 +83,38 @@ class Trials:
         for number in range(_MURMURS):
             yield from self._murmur(np.random.default_rng([7, number]))
 
+    def users(self, base: Bank) -> Iterator[Outcome]:
+        words = Words(self._talk)
+        for number in range(_USERS):
+            rng = np.random.default_rng([8, number])
+            yield from self._user(User(base, words, self._talk, self._places, rng), rng)
+
+    def _user(self, user: User, rng: Generator) -> Iterator[Outcome]:
+        """A model of recorded words hears them, other words of the same talkers, noise and other talk."""
+        bank, names = user.bank, user.bank.vocabulary
+        examiner = Examiner(bank, names, _FILLER_COST)
+        listener = Listener(bank, names, _FILLER_COST, _TEACHING_BONUS)
+        for _ in range(_COMMANDS):
+            samples, said = user.command(rng)
+            samples = self._distorted(self._overheard(samples, rng) if rng.random() < 0.15 else samples, rng)
+            scene = Scene(samples, bank.analysis.extract(samples), bank.models)
+            yield from examiner.outcomes(scene, said, names, rng, spot=False)
+            yield from listener.vocabulary(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
+            yield from _TALK_WEIGHT * [
+                *listener.vocabulary(self._distorted(self._talk.sentence(rng)[0], rng))
+            ]
+        for _ in range(_LONE_WORDS):
+            yield from listener.vocabulary(self._distorted(user.other_word(rng), rng))
+            samples, said = self._talk.phrase(rng, digits=False)
+            if user.spellings.isdisjoint(said):
+                yield from listener.vocabulary(self._distorted(samples, rng))
+
     def _passage(self, rng: Generator) -> Iterator[Outcome]:
         samples, phrases = self._talk.passage(rng)
         return self._listener.outcomes(self._distorted(samples, rng), phrases, rng)
 
     def _noise(self, rng: Generator) -> Iterator[Outcome]:
-        return self._listener.digits(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
+        return self._listener.vocabulary(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
 
     def _murmur(self, rng: Generator) -> Iterator[Outcome]:
         """A few talkers at once, as in a café. A grammar finds a sentence in that."""

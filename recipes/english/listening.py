@@ -23,7 +23,7 @@ class Witness(Belief):
 
     rows: list[Floats] = field(default_factory=list)
 
-    def of_words(self, rows: Floats) -> list[float]:
+    def of_words(self, rows: Floats, are_recorded: Sequence[bool]) -> list[float]:
         self.rows.extend(rows)
         return [1.0] * len(rows)
 
@@ -35,7 +35,7 @@ class Listener:
         """Grammars are drawn from `words`, which has the common ones many times."""
         self._witness = Witness(Classifier(np.zeros((2, 1)), np.zeros(2)), 1, 1, filler_cost, spotting_bonus)
         self._bank, self._words = bank.with_settings(judge=self._witness), words
-        self._digits, self._numbers = Recognizer(self._bank), Recognizer(self._bank, words=(4, 10))
+        self._free, self._numbers = Recognizer(self._bank), Recognizer(self._bank, words=(4, 10))
         self._wake_words = sorted(filter(self._could_wake, set(words)))
 
     def outcomes(
@@ -52,7 +52,7 @@ class Listener:
             Recognizer(self._bank, grammar=grammar)
             for grammar in (self._commands(int(rng.integers(1, 11)), rng), wake_words)
         )
-        for recognizer in (self._digits, commands):
+        for recognizer in (self._free, commands):
             # A word of the grammar in the middle of talk is no command.
             yield from self._false_alarms(recognizer, samples, commanded)
         for recognizer in (self._numbers, wake):
@@ -64,9 +64,9 @@ class Listener:
         recognizer = Recognizer(self._bank, grammar=self._commands(len(said) + 1, rng))
         return self._false_alarms(recognizer, samples, said)
 
-    def digits(self, noise: Floats) -> Iterator[Outcome]:
-        """Whatever is heard in noise alone."""
-        return self._false_alarms(self._digits, noise, ())
+    def vocabulary(self, samples: Floats) -> Iterator[Outcome]:
+        """Whatever is heard with no grammar, in audio that has none of the model's vocabulary."""
+        return self._false_alarms(self._free, samples, ())
 
     def _false_alarms(
         self, recognizer: Recognizer, samples: Floats, said: Sequence[str]

@@ -4,6 +4,7 @@ import functools
 import io
 from pathlib import Path
 
+import household
 import numpy as np
 import soundfile
 import soxr
@@ -49,7 +50,7 @@ class Places:
         if rng.random() < 0.33:
             samples = self._in_room(samples, rng)
         if rng.random() < 0.08:
-            samples = samples + _beeps(len(samples), rng)
+            samples = samples + household.beeps(len(samples), rng) * _amplitude(rng.uniform(-8, 20))
         snr = rng.uniform(*rng.choice([(-4, 6), (4, 20), (20, 50), (90, 90)], p=[0.38, 0.36, 0.20, 0.06]))
         if snr < 90:
             samples = samples + self._noise(len(samples), rng) * _amplitude(-snr)
@@ -61,7 +62,7 @@ class Places:
         return _through_codec(samples, rng) if rng.random() < 0.02 else samples
 
     def _clip(self, maker: NoiseMaker, voices: list[Floats], rng: Generator) -> Floats:
-        kind = rng.choice(6, p=[0.24, 0.20, 0.11, 0.19, 0.16, 0.10])
+        kind = rng.choice(7, p=[0.19, 0.18, 0.10, 0.17, 0.14, 0.13, 0.09])
         if kind < 3:
             recordings = (self._outdoors, self._crowds_and_machines, self._music)[kind]
             # Long recordings count for more, but must not drown the many short ones.
@@ -72,8 +73,10 @@ class Places:
         elif kind == 3:
             chosen = rng.integers(len(voices), size=rng.integers(5, 25))
             clip = np.sum([_excerpt(voices[n], _CLIP_LENGTH, rng) for n in chosen], axis=0)
+        elif kind == 4:
+            clip = household.chores(_CLIP_LENGTH, maker, rng)
         else:
-            clip = (maker.background if kind == 4 else maker.distraction)(_CLIP_LENGTH, 0, rng)
+            clip = (maker.background if kind == 5 else maker.distraction)(_CLIP_LENGTH, 0, rng)
         if rng.random() < 0.35:
             clip = self._in_room(clip, rng)
         if rng.random() < 0.7:
@@ -152,15 +155,6 @@ def _excerpt(recording: Floats, length: int, rng: Generator) -> Floats:
 
 def _amplitude(decibels: float) -> np.float32:
     return np.float32(10 ** (decibels / 20))
-
-
-def _beeps(length: int, rng: Generator) -> Floats:
-    """A few beeps of one or two tones."""
-    beeps, hz = np.zeros(length, np.float32), 250 * 2 ** rng.uniform(0, 3.5, (rng.integers(1, 3), 1))
-    tone = np.sin(2 * np.pi / RATE * hz * np.arange(int(rng.uniform(0.06, 0.7) * RATE))).mean(axis=0)
-    for start in rng.integers(length, size=rng.integers(1, 3)) * (rng.random() < 0.7):
-        beeps[start:][: len(tone)] = tone[: length - start]
-    return beeps * _amplitude(rng.uniform(-8, 20))
 
 
 def _suppressed(samples: Floats, rng: Generator) -> Floats:

@@ -25,6 +25,7 @@ class Recording(NamedTuple):
     start: int
     """Its place in the file of samples."""
     end: int
+    speaker: str
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,10 @@ def gather(corpora: Path, data: Path, work: Path) -> None:
             samples = (samples - samples.mean()) * _RMS / 10 ** (core.levels(samples, RATE // 50)[0] / 20)
             file.write(np.rint(samples.clip(-32767, 32767)).astype(np.int16).tobytes())
             words = (utterance.text or "").split()
-            recordings.append(Recording(source, utterance.audio, words, position, position + len(samples)))
-            position += len(samples)
+            start, position = position, position + len(samples)
+            recordings.append(
+                Recording(source, utterance.audio, words, start, position, utterance.speaker or "")
+            )
     (work / "speech.json").write_text(json.dumps(recordings))
 
 

@@ -1,6 +1,6 @@
 """Clean training examples: stretches of speech, lone words and strings of digits, with their labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ _SHARES = {
 }
 DIGITS = frozenset("oh zero one two three four five six seven eight nine".split())  # noqa: SIM905
 _RARE_COUNT = 100  # a pair of phones with fewer examples is not stressed further, or they are learned by rote
+_TRAILING_SHARE = 0.25  # of the stretches, which grow faint as a spoken command does
 _FIRST_SAMPLE = 120  # of a frame's own share of its window
 
 
@@ -66,7 +67,7 @@ class Talk:
             weights[sources == source] *= share / weights[sources == source].sum()
         self._cumulative = np.cumsum(weights) / weights.sum()
         digits: dict[str, list[Span]] = {}
-        for span in chain.from_iterable(self._words):
+        for span in self.words():
             if span.word in DIGITS and span.end - span.start >= 18:
                 digits.setdefault(span.word, []).append(span)
         self._digit_strings = [
@@ -78,6 +79,9 @@ class Talk:
         self._digits = [digits[word] for word in sorted(digits)]
         self._book_words = [span for number in self._sentences for span in self._words[number]]
         self._rarities = np.cumsum(_rarities([alignments[n] for n in self._sentences.tolist()]))
+
+    def words(self) -> Iterator[Span]:
+        return chain.from_iterable(self._words)
 
     def draw(self, frames: int, rng: Generator) -> tuple[Floats, Labels]:
         """`frames` frames of talk, which may begin at once or after a long pause."""
@@ -100,6 +104,8 @@ class Talk:
             count = len(piece) // FRAME
             place = samples[now * FRAME :][: count * FRAME]
             np.multiply(piece[: len(place)], np.float32(10 ** rng.normal(0, 0.12)), out=place)
+            if not is_lone and rng.random() < _TRAILING_SHARE:
+                place *= np.geomspace(1.3, 10 ** -rng.uniform(0.1, 0.6), len(place), dtype=np.float32)
             _fade(place)
             labels[now : now + count] = self._labels[number][start : start + count]
             now += max(1, count) + int(rng.exponential(usual_pause))
@@ -118,6 +124,10 @@ class Talk:
             spans = [
                 words[first]._replace(end=words[min(first + int(rng.integers(most)), len(words) - 1)].end)
             ]
+        return self.spoken(spans, rng)
+
+    def spoken(self, spans: Sequence[Span], rng: Generator) -> tuple[Floats, list[str]]:
+        """These stretches between pauses, and their words."""
         pieces, said = [np.zeros(FRAME * rng.integers(50), np.float32)], []
         for number, start, end, _ in spans:
             piece = self.speech.samples(number, *(_FIRST_SAMPLE + FRAME * t for t in (start, end)))
@@ -127,12 +137,16 @@ class Talk:
         samples = np.concatenate(pieces)
         return np.pad(samples, (0, FRAME * int(rng.integers(10, 50)) - len(samples) % FRAME)), said
 
+    def sentence(self, rng: Generator) -> tuple[Floats, list[str]]:
+        """A whole recording of talk, and its words."""
+        number = rng.choice(self._sentences)
+        whole = self.speech.samples(number)
+        return np.pad(whole, (0, -len(whole) % FRAME)), self.speech.recordings[number].words
+
     def passage(self, rng: Generator) -> tuple[Floats, list[list[str]]]:
         """Three recordings of talk, with digits and short phrases among them; and the words of each."""
         pieces = [self.phrase(rng, digits=True), *(self.phrase(rng, digits=False, most=2) for _ in range(4))]
-        for number in rng.choice(self._sentences, 3):
-            whole = self.speech.samples(number)
-            pieces.append((np.pad(whole, (0, -len(whole) % FRAME)), self.speech.recordings[number].words))
+        pieces += [self.sentence(rng) for _ in range(3)]
         samples, words = zip(*(pieces[number] for number in rng.permutation(len(pieces))), strict=True)
         return np.concatenate(samples), list(words)
 

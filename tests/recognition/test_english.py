@@ -194,7 +194,9 @@ def test_coffee_orders_are_confused_with_no_digits(shared):
 
 def test_a_spotted_sentence_is_judged_with_the_speech_around_it(monkeypatch):
     seen, of_words, word, sentence = [], Belief.of_words, span(0, 0), span(2, 3)
-    monkeypatch.setattr(Belief, "of_words", lambda rule, rows: seen.append(rows[0]) or of_words(rule, rows))
+    monkeypatch.setattr(
+        Belief, "of_words", lambda rule, *words: seen.append(words[0][0]) or of_words(rule, *words)
+    )
     for other in (word, hiss(0.5)):
         samples = np.concatenate([hiss(0.5), other, sentence, other, hiss(0.5)])
         pynoise.Recognizer(ENGLISH, grammar=Network.phrases(["five nine"])).spot(samples, RATE)
