@@ -3,6 +3,7 @@
 mod posteriors;
 mod scoring;
 mod statistics;
+mod tied;
 mod uncertainty;
 
 use std::ops::Range;
@@ -99,6 +100,8 @@ pub struct Mixtures {
     /// State `s` owns the Gaussians `offsets[s]..offsets[s + 1]`.
     offsets: Vec<usize>,
     weights: Vec<f32>,
+    /// If the Gaussians share a variance, each pack's linear form. It is found when they are first scored.
+    tied: Option<OnceLock<Vec<tied::Linear>>>,
 }
 
 impl Mixtures {
@@ -144,7 +147,8 @@ impl Mixtures {
             });
             Pack { moments: OnceLock::from([means, variances]), ..pack }
         };
-        Ok(Self { packs: (0..count).step_by(WIDTH).map(pack).collect(), offsets, weights: weights.to_vec() })
+        let packs: Vec<_> = (0..count).step_by(WIDTH).map(pack).collect();
+        Ok(Self { tied: tied::are_tied(&packs, count).then(OnceLock::new), packs, offsets, weights: weights.to_vec() })
     }
 
     /// Replaces runs of packs by what `change` makes of them, one run for each job.
@@ -155,7 +159,7 @@ impl Mixtures {
             packs.iter().all(|pack| pack.is_bounded),
             "the model and environment must give finite, moderate Gaussians"
         );
-        Ok(Self { packs, offsets: self.offsets.clone(), weights: self.weights.clone() })
+        Ok(Self { packs, offsets: self.offsets.clone(), weights: self.weights.clone(), tied: None })
     }
 
     /// The mixtures of these states alone, numbered from 0 in this order. They give the very same scores.
@@ -185,7 +189,8 @@ impl Mixtures {
             pack
         };
         let weights = gaussians.iter().map(|&gaussian| self.weights[gaussian]).collect();
-        Ok(Self { packs: gaussians.chunks(WIDTH).map(pack).collect(), offsets, weights })
+        let tied = self.tied.is_some().then(OnceLock::new);
+        Ok(Self { packs: gaussians.chunks(WIDTH).map(pack).collect(), offsets, weights, tied })
     }
 
     pub fn dimension(&self) -> usize {
@@ -214,6 +219,10 @@ impl Mixtures {
 
     pub fn variance(&self, gaussian: usize) -> impl Iterator<Item = f32> {
         self.packs[gaussian / WIDTH].variances().iter().map(move |block| block.0[gaussian % WIDTH])
+    }
+
+    fn linear_forms(&self) -> Option<&[tied::Linear]> {
+        Some(self.tied.as_ref()?.get_or_init(|| self.packs.iter().map(tied::Linear::of).collect()))
     }
 
     pub(crate) fn check_features(&self, features: Matrix) -> Result<()> {

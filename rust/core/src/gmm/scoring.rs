@@ -2,6 +2,9 @@
 //!
 //! Frames lie across the lanes, so a state's log-sum-exp needs no shuffle whatever its size.
 
+use std::ops::Range;
+
+use super::tied::{Linear, common_term};
 use super::{Mixtures, Pack};
 use crate::simd::{Block, IMPOSSIBLE, Isa, Lanes, Simd, WIDTH, splat, zeros};
 use crate::{Matrix, Result, dispatch, ensure, parallel};
@@ -111,7 +114,9 @@ impl<S: Simd> Kernel<'_, S> {
         let ring = self.ring.as_chunks_mut::<V>().0;
         let mut first_column = 0;
         for model in self.models {
-            let mut scored = 0;
+            let (mut scored, linear) = (0, model.linear_forms());
+            let common =
+                if linear.is_some() { common_term(simd, &model.packs[0], tile) } else { [splat(simd, 0.0); V] };
             for state in 0..model.state_count() {
                 let column = first_column + state;
                 if self.wanted.is_some_and(|wanted| !wanted[column]) {
@@ -120,25 +125,16 @@ impl<S: Simd> Kernel<'_, S> {
                 let gaussians = model.gaussians_of(state);
                 scored = scored.max(gaussians.start / QUAD * QUAD);
                 while scored < gaussians.end {
-                    let quad = log_densities(simd, &model.packs[scored / WIDTH], scored % WIDTH / QUAD, tile);
-                    ring[scored & mask..][..QUAD].copy_from_slice(&quad);
+                    let (pack, quad) = (scored / WIDTH, scored % WIDTH / QUAD);
+                    ring[scored & mask..][..QUAD].copy_from_slice(&match linear {
+                        Some(forms) => linear_terms(simd, &forms[pack], quad, tile),
+                        None => log_densities(simd, &model.packs[pack], quad, tile),
+                    });
                     scored += QUAD;
                 }
-                let mut peak = ring[gaussians.start & mask];
-                for gaussian in gaussians.start + 1..gaussians.end {
-                    for v in 0..V {
-                        peak[v] = peak[v].max(ring[gaussian & mask][v]);
-                    }
-                }
-                let mut total = [splat(simd, 0.0); V];
-                for gaussian in gaussians {
-                    for v in 0..V {
-                        total[v] += (ring[gaussian & mask][v] - peak[v]).exp();
-                    }
-                }
-                let mut sums = [Block::default(); V];
+                let (totals, mut sums) = (log_sum(simd, ring, gaussians, mask), [Block::default(); V]);
                 for v in 0..V {
-                    sums[v] = (peak[v] + total[v].ln()).block;
+                    sums[v] = (totals[v] - common[v]).block;
                 }
                 for (t, score) in scores[column..].iter_mut().step_by(self.columns).enumerate() {
                     *score = sums[t / WIDTH].0[t % WIDTH];
@@ -147,6 +143,58 @@ impl<S: Simd> Kernel<'_, S> {
             first_column += model.state_count();
         }
     }
+}
+
+/// `ln Σ e^density` over these Gaussians of the ring.
+#[inline(always)]
+fn log_sum<S: Simd, const V: usize>(
+    simd: S,
+    ring: &[[Lanes<S>; V]],
+    gaussians: Range<usize>,
+    mask: usize,
+) -> [Lanes<S>; V] {
+    let mut peak = ring[gaussians.start & mask];
+    if gaussians.len() == 1 {
+        return peak;
+    }
+    for gaussian in gaussians.start + 1..gaussians.end {
+        for v in 0..V {
+            peak[v] = peak[v].max(ring[gaussian & mask][v]);
+        }
+    }
+    let mut total = [splat(simd, 0.0); V];
+    for gaussian in gaussians {
+        for v in 0..V {
+            total[v] += (ring[gaussian & mask][v] - peak[v]).exp();
+        }
+    }
+    for v in 0..V {
+        peak[v] += total[v].ln();
+    }
+    peak
+}
+
+/// As [`log_densities`], without the term that tied Gaussians have in common.
+#[inline(always)]
+fn linear_terms<S: Simd, const V: usize>(
+    simd: S,
+    form: &Linear,
+    quad: usize,
+    tile: &[[Lanes<S>; V]],
+) -> [[Lanes<S>; V]; QUAD] {
+    let mut sums = [[splat(simd, 0.0); V]; QUAD];
+    for (g, sums) in sums.iter_mut().enumerate() {
+        *sums = [splat(simd, form.constant.0[quad * QUAD + g]); V];
+    }
+    for (frames, slopes) in tile.iter().zip(&form.slopes) {
+        for (g, sums) in sums.iter_mut().enumerate() {
+            let slope = splat(simd, slopes.0[quad * QUAD + g]);
+            for v in 0..V {
+                sums[v] = frames[v].mul_add(slope, sums[v]);
+            }
+        }
+    }
+    sums
 }
 
 /// The register tile: one quad of a pack against `V` blocks of frames.

@@ -40,12 +40,12 @@ impl Case {
 }
 
 fn cases() -> impl Strategy<Value = Case> {
-    (1..48usize, vec(1..22usize, 1..6), 0..150usize).prop_flat_map(|(dimension, sizes, frames)| {
+    (1..48usize, vec(1..22usize, 1..6), 0..150usize, any::<bool>()).prop_flat_map(|(dimension, sizes, frames, tied)| {
         let states: Vec<_> = sizes.iter().enumerate().flat_map(|(state, &size)| vec![state; size]).collect();
         let values = states.len() * dimension;
         (
             vec(-5f32..5.0, values),
-            vec(0.01f32..9.0, values),
+            vec(0.01f32..9.0, if tied { dimension } else { values }),
             vec(0.01f32..1.0, states.len()),
             vec(-6f32..6.0, frames * dimension),
         )
@@ -53,7 +53,7 @@ fn cases() -> impl Strategy<Value = Case> {
                 dimension,
                 states: states.clone(),
                 means,
-                variances,
+                variances: variances.repeat(values / variances.len()),
                 weights,
                 features,
             })
