@@ -20,11 +20,11 @@ from pynoise.confidence.fitting import fit_classifier
 from pynoise.training.examiner import Examiner, Outcome, fit_strays
 
 # Chosen on the dev sets; `Belief` says what they mean.
-_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 100.0, 20.0, 2.0
-_TEACHING_BONUS = 1.5  # a lower bonus lets more look-alikes through to learn from
+_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 100.0, 20.0, 1.75
+_TEACHING_BONUS = 1.25  # a lower bonus lets more look-alikes through to learn from
 _MISHEARD_WEIGHT = 0.1
 """Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
-_NOISY_WEIGHT, _NOISY_DB = 0.2, 14
+_NOISY_DB, _NOISY_WEIGHT, _NOISY_RECORDED_WEIGHT = 14, 0.2, 0.05
 """Below that SNR an unsaid word looks much like a spoken one, so it gets the benefit of the doubt."""
 _MURMUR_WEIGHT = 2.0
 """A word that a grammar finds in a crowd gets no such benefit."""
@@ -42,17 +42,18 @@ def calibrate(bank: Bank, talk: Talk, places: Places) -> Belief:
     trials = Trials(bank, talk, places)
     spoken, murmurs = [*trials.outcomes()], [*trials.murmurs()]
     numbers = _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS
-    rule = Belief(fit_words(spoken, murmurs), *numbers, fit_strays([*spoken, *murmurs]))
-    return replace(rule, recorded=fit_words([*trials.users(bank.with_settings(judge=rule))]))
+    rule = Belief(fit_words(spoken, murmurs, _NOISY_WEIGHT), *numbers, fit_strays([*spoken, *murmurs]))
+    recorded = [*trials.users(bank.with_settings(judge=rule))]
+    return replace(rule, recorded=fit_words(recorded, (), _NOISY_RECORDED_WEIGHT))
 
 
-def fit_words(spoken: Sequence[Outcome], murmurs: Sequence[Outcome] = ()) -> Classifier:
+def fit_words(spoken: Sequence[Outcome], murmurs: Sequence[Outcome], noisy_weight: float) -> Classifier:
     outcomes = [*spoken, *murmurs]
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     said = np.concatenate([outcome.said for outcome in outcomes])
     case = np.concatenate([[outcome.case] * len(outcome.said) for outcome in outcomes])
     is_noisy = rows[:, features.NAMES.index("snr")] < np.arcsinh(_NOISY_DB / 5)
-    shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, _NOISY_WEIGHT], 1)
+    shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, noisy_weight], 1)
     rows[:, np.isin(features.NAMES, _UNUSED)] = 0
     weights = shares * np.concatenate([outcome.weights for outcome in outcomes])
     weights[sum(len(outcome.said) for outcome in spoken) :] = _MURMUR_WEIGHT

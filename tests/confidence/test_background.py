@@ -69,6 +69,13 @@ def test_a_possible_stray_is_left_out_only_to_save_its_sentence(said, left_out):
     assert np.flatnonzero(rule.strays(log_odds, said, 0.5)).tolist() == left_out
 
 
+def test_recorded_words_have_their_own_network_if_there_is_one(tmp_path):
+    judged_by(word=constant(0.2), recorded=constant(0.7)).save(tmp_path / "m.model")
+    rule, rows = pynoise.Bank.load(tmp_path / "m.model").settings.judge, np.zeros((2, 1), np.float32)
+    assert rule.of_words(rows, [True, False]) == pytest.approx([0.7, 0.2])
+    assert replace(rule, recorded=None).of_words(rows, [True, False]) == pytest.approx([0.2, 0.2])
+
+
 def test_the_level_follows_the_gain():
     loud, faint = (pynoise.Recognizer().recognize(SPEECH * gain, RATE).level for gain in (1, 0.1))
     assert loud - faint == pytest.approx(20, abs=0.5)

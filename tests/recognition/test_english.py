@@ -187,6 +187,14 @@ def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):
         assert run("listen", "--spot", "--words", 5, stdin=audio).stdout == f"{SAID}\n" * 2
 
 
+@pytest.mark.parametrize("others", [0, 3000])
+def test_a_clear_phrase_is_spotted_among_few_choices_or_many(others):
+    words = [word for word in ENGLISH.lexicon.dictionary if len(word) > 9 and word.isalpha()][::5][:others]
+    recognizer = pynoise.Recognizer(ENGLISH, grammar=Network.phrases(["kitchen light", *words]))
+    spotted = recognizer.spot(Path(__file__).parents[2] / "examples/data/lights.ogg")
+    assert [result.text for result in spotted] == ["kitchen light"]
+
+
 def test_coffee_orders_are_confused_with_no_digits(shared):
     recognizer = pynoise.Recognizer(ENGLISH, grammar=shared / "data/coffee/coffee.jsgf")
     assert recognizer.recognize(pynoise.SAMPLE).status == "rejected"

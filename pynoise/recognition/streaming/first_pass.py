@@ -1,6 +1,8 @@
 """The network that a stream is searched with as it arrives."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from pynoise.recognition.streaming import endpoints
 
 # The final pass may keep the filler dear. This one must follow all other speech with it.
 _DEAREST = 20.0
+_CHOICE_FRAMES = 2.5  # a spotted word among n pays the spotting bonus of so many frames, times ln n
 
 
 class Heard(NamedTuple):
@@ -36,8 +39,10 @@ class FirstPass:
         self.rules = endpoints.rules_for(options.pause, penalty, bank.analysis.frame_seconds)
         filler_cost = min(penalty if bank.filler_cost is None else bank.filler_cost, penalty + _DEAREST)
         others = search.free_grammar(filler_cost if FILLER in lexicon.numbers else None)
+        bonus = judge.spotting_bonus if spot and judge and FILLER in lexicon.numbers else 0.0
+        costs = _choice_costs(search.grammar, _CHOICE_FRAMES * bonus) if spot else {}
         if spot:
-            self._network, self._outside = _spotting(search.grammar, others, filler_cost)
+            self._network, self._outside = _spotting(search.grammar, others, filler_cost, costs)
         elif options.task == "words" and filler_cost == bank.filler_cost:
             self._network = others  # which is the grammar itself
         else:
@@ -47,14 +52,15 @@ class FirstPass:
         self.keeps_scores = len(bank.models) == 1 and not spot
         """Whether `merged` leaves them as they are."""
         self._graph = lexicon.compile(self._network).over(self.scorer.columns)
-        self._beam = search.beam(len(self._network.arcs), 0)
+        beam = search.beam(len(self._network.arcs), 0)
+        self._beam = beam and beam + max(costs.values(), default=0.0)
         self._pauses = [
             lexicon.numbers[word] for word in (SILENCE, FILLER)[: 1 + spot] if word in lexicon.numbers
         ]
         self.is_silence = np.isin(self.scorer.columns, lexicon.states_of(SILENCE))
         self._bonus = np.zeros(len(self.scorer.columns), np.float32)
-        if spot and judge and FILLER in lexicon.numbers:
-            self._bonus[np.isin(self.scorer.columns, lexicon.states_of(FILLER))] = judge.spotting_bonus
+        if bonus:
+            self._bonus[np.isin(self.scorer.columns, lexicon.states_of(FILLER))] = bonus
 
     def decoder(self) -> core.OnlineDecoder:
         return core.OnlineDecoder(self._graph, self._pauses, beam=self._beam)
@@ -94,10 +100,22 @@ def _either(grammar: Network, others: Network, cost: float) -> Network:
     return Network([*grammar.arcs, *others.arcs], grammar.starts | starts, grammar.finals | others.finals)
 
 
-def _spotting(grammar: Network, others: Network, cost: float) -> tuple[Network, int]:
+def _choice_costs(grammar: Network, scale: float) -> dict[int, float]:
+    """What a word costs at each node. The more there are to choose from, the more often talk matches one."""
+    choices = Counter(arc.source for arc in grammar.arcs if is_word(arc))
+    return {node: scale * math.log(count) for node, count in choices.items()}
+
+
+def _spotting(
+    grammar: Network, others: Network, cost: float, word_costs: Mapping[int, float]
+) -> tuple[Network, int]:
     """Any number of sentences within other speech, and the first arc that lies outside the sentences."""
     outside = grammar.node_count
-    inside = [arc for arc in grammar.arcs if arc.word != FILLER or is_word(arc)]
+    inside = [
+        arc._replace(weight=arc.weight - word_costs[arc.source]) if is_word(arc) else arc
+        for arc in grammar.arcs
+        if arc.word != FILLER or is_word(arc)
+    ]
     # A model with no filler has only its other words to explain other speech.
     background = [BACKGROUND] if FILLER in others.words else sorted(others.words - grammar.words)
     arcs = [
