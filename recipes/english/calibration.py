@@ -1,6 +1,7 @@
 """Teaches the rule of belief, from decodes in which it is known which words were said."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -13,7 +14,7 @@ from recorded import User, Words
 from speech import FRAME, RATE
 from talk import DIGITS, Talk
 
-from pynoise import Bank, Floats, Scene
+from pynoise import Bank, CorpusError, Floats, Scene
 from pynoise.confidence import Belief, features
 from pynoise.confidence.classifier import Classifier
 from pynoise.confidence.fitting import fit_classifier
@@ -88,7 +89,8 @@ class Trials:
         words = Words(self._talk)
         for number in range(_USERS):
             rng = np.random.default_rng([8, number])
-            yield from self._user(User(base, words, self._talk, self._places, rng), rng)
+            with suppress(CorpusError):  # a word cut from its sentence may be too faint to train
+                yield from self._user(User(base, words, self._talk, self._places, rng), rng)
 
     def _user(self, user: User, rng: Generator) -> Iterator[Outcome]:
         """A model of recorded words hears them, other words of the same talkers, noise and other talk."""
