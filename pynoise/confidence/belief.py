@@ -17,7 +17,7 @@ _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
 _MOST_WAKE_WORDS = 3
 _POSSIBLE_STRAY = 0.25
 _SURE_STRAY = 0.92  # well above a half, since a stranger's words fit worse than those that taught the rule
-_CONTRAST_SCALE = 7.0  # well above 1, since the frames of a word are far from independent
+_CONTRAST_SCALE = 4.5  # well above 1, since the frames of a word are far from independent
 
 
 class Contrast(NamedTuple):
