@@ -134,7 +134,7 @@ def _signature(value: Any) -> str:
         for parameter in signature.parameters.values()
         if parameter.name != "self"
     ]
-    return str(inspect.Signature(parameters)).replace(", /)", ")")
+    return str(inspect.Signature(parameters)).replace(", /)", ")").replace("=Ellipsis", "=...")
 
 
 class _Ellipsis:
