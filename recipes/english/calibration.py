@@ -21,11 +21,11 @@ from pynoise.confidence.fitting import fit_classifier
 from pynoise.training.examiner import Examiner, Outcome, fit_strays
 
 # Chosen on the dev sets; `Belief` says what they mean.
-_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 100.0, 20.0, 1.75
+_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 100.0, 20.0, 1.5
 _TEACHING_BONUS = 1.25  # a lower bonus lets more look-alikes through to learn from
 _MISHEARD_WEIGHT = 0.1
 """Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
-_NOISY_DB, _NOISY_WEIGHT, _NOISY_RECORDED_WEIGHT = 14, 0.2, 0.05
+_NOISY_WEIGHT, _NOISY_DB = 0.05, 14
 """Below that SNR an unsaid word looks much like a spoken one, so it gets the benefit of the doubt."""
 _MURMUR_WEIGHT = 2.0
 """A word that a grammar finds in a crowd gets no such benefit."""
@@ -34,7 +34,7 @@ _UNUSED = ("snr", "slow_snr", "level")
 _UTTERANCES, _PASSAGES, _NOISES, _LONE_DIGITS, _MURMURS = 4500, 400, 3000, 1000, 1500
 _USERS, _COMMANDS, _LONE_WORDS = 80, 50, 6
 """The last two are for each user. More lone words would teach the rule to reject strangers too."""
-_TALK_WEIGHT = 3  # a microphone hears far more talk than commands
+_IDLE_WEIGHT = 3  # a microphone hears far more talk and noise than commands
 _ALL_DIGITS = sorted(DIGITS)
 _SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
 
@@ -43,18 +43,18 @@ def calibrate(bank: Bank, talk: Talk, places: Places) -> Belief:
     trials = Trials(bank, talk, places)
     spoken, murmurs = [*trials.outcomes()], [*trials.murmurs()]
     numbers = _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS
-    rule = Belief(fit_words(spoken, murmurs, _NOISY_WEIGHT), *numbers, fit_strays([*spoken, *murmurs]))
+    rule = Belief(fit_words(spoken, murmurs), *numbers, fit_strays([*spoken, *murmurs]))
     recorded = [*trials.users(bank.with_settings(judge=rule))]
-    return replace(rule, recorded=fit_words(recorded, (), _NOISY_RECORDED_WEIGHT))
+    return replace(rule, recorded=fit_words(recorded))
 
 
-def fit_words(spoken: Sequence[Outcome], murmurs: Sequence[Outcome], noisy_weight: float) -> Classifier:
+def fit_words(spoken: Sequence[Outcome], murmurs: Sequence[Outcome] = ()) -> Classifier:
     outcomes = [*spoken, *murmurs]
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     said = np.concatenate([outcome.said for outcome in outcomes])
     case = np.concatenate([[outcome.case] * len(outcome.said) for outcome in outcomes])
     is_noisy = rows[:, features.NAMES.index("snr")] < np.arcsinh(_NOISY_DB / 5)
-    shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, noisy_weight], 1)
+    shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, _NOISY_WEIGHT], 1)
     rows[:, np.isin(features.NAMES, _UNUSED)] = 0
     weights = shares * np.concatenate([outcome.weights for outcome in outcomes])
     weights[sum(len(outcome.said) for outcome in spoken) :] = _MURMUR_WEIGHT
@@ -71,15 +71,16 @@ class Trials:
 
     def outcomes(self) -> Iterator[Outcome]:
         self._places.renew(np.random.default_rng(2))
-        kinds = {
-            self._utterance: _UTTERANCES,
-            self._passage: _PASSAGES,
-            self._noise: _NOISES,
-            self._lone: _LONE_DIGITS,
-        }
-        for kind, (trial, count) in enumerate(kinds.items(), 3):
+        kinds = (
+            (self._utterance, _UTTERANCES, 1),
+            (self._passage, _PASSAGES, _IDLE_WEIGHT),
+            (self._noise, _NOISES, _IDLE_WEIGHT),
+            (self._lone, _LONE_DIGITS, 1),
+        )
+        for kind, (trial, count, false_alarm_weight) in enumerate(kinds, 3):
             for number in range(count):
-                yield from trial(np.random.default_rng([kind, number]))
+                for outcome in trial(np.random.default_rng([kind, number])):
+                    yield from [outcome] * (false_alarm_weight if outcome.case == "foreign" else 1)
 
     def murmurs(self) -> Iterator[Outcome]:
         for number in range(_MURMURS):
@@ -103,7 +104,7 @@ class Trials:
             scene = Scene(samples, bank.analysis.extract(samples), bank.models)
             yield from examiner.outcomes(scene, said, names, rng, spot=False)
             yield from listener.vocabulary(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
-            yield from _TALK_WEIGHT * [
+            yield from _IDLE_WEIGHT * [
                 *listener.vocabulary(self._distorted(self._talk.sentence(rng)[0], rng))
             ]
         for _ in range(_LONE_WORDS):

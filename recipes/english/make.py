@@ -28,7 +28,7 @@ from training import Trainer
 from pynoise import Bank
 from pynoise.model.bundled import locate
 
-_STEPS = (1100, 1900, 4200, 5000, 4200)
+_STEPS = (1100, 1900, 4200, 5000, 4200, 4000)
 _BATCHES_FOR_STATES = 150
 _DICTIONARY = Path("/usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict")
 

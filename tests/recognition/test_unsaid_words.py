@@ -1,6 +1,7 @@
 """No word that was not said, and no loss of those that were, with each bundled model that can."""
 
 import functools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,6 +64,25 @@ def test_a_code_with_one_wrong_digit_is_rejected_by_that_digit(model, place, wor
     assert (rejection.text, f'"{word}"' in rejection.reason) == (code, True)
     assert hear(model, SPEECH, code, reject=0).text == code
     assert hear(model, SPEECH, code, SAID).text == SAID
+
+
+@pytest.mark.parametrize(
+    ("file", "said", "word", "contrast"),
+    [
+        ("lights.ogg", "turn {} the kitchen light", "on", "off"),
+        (pynoise.SAMPLE, "{} one five nine two", "four", "forty"),
+        (pynoise.SAMPLE, "four one five {} two", "nine", "ninety"),
+    ],
+)
+def test_a_word_does_not_pass_for_its_contrast(file, said, word, contrast):
+    def results(word):
+        recognizer = pynoise.Recognizer(load("english"), grammar=Network.phrases([said.format(word)]))
+        samples, rate = pynoise.read_audio(Path(__file__).parents[2] / "examples/data" / file)
+        return recognizer.recognize(samples, rate), *recognizer.stream([samples], rate, partial=False)
+
+    assert [result.text for result in results(word)] == [said.format(word)] * 2
+    for result in results(contrast):
+        assert (result.text, result.rejections[0].reason) == ("", f'"{contrast}" sounds more like "{word}"')
 
 
 def test_a_hesitation_does_not_end_an_unfinished_number(model, halves):

@@ -17,7 +17,7 @@ from pynoise.recognition.streaming import endpoints
 
 # The final pass may keep the filler dear. This one must follow all other speech with it.
 _DEAREST = 20.0
-_CHOICE_FRAMES = 2.5  # a spotted word among n pays the spotting bonus of so many frames, times ln n
+_CHOICE_FRAMES = 4  # a spotted word among n pays the spotting bonus of so many frames, times ln n
 
 
 class Heard(NamedTuple):
