@@ -105,9 +105,10 @@ class Recognizer:
         is_free, judge = grammar is None and words is None, self.bank.settings.judge
         reject = reject if judge and judge.rejects else 0.0
         self._options = Options("words" if is_free else "sentence", reject, confidence, nbest, pause)
+        with_contrasts = not is_free and (confidence or reject > 0)
         try:
             self._search = self._search_for(
-                self._network(grammar, words), with_filler=reject > 0, with_contrasts=not is_free
+                self._network(grammar, words), with_filler=reject > 0, with_contrasts=with_contrasts
             )
         except GrammarError as error:
             file = os.fspath(grammar).partition("#")[0] if isinstance(grammar, str | os.PathLike) else ""

@@ -36,9 +36,10 @@ _ENCODER_SCALE = 2.0  # so that the weight of an unknown phone suits these score
 
 def read_dictionary(path: Path) -> Dictionary:
     """The CMU dictionary at `path`, with some words of commands that it lacks."""
-    text = "".join(file.read_text() for file in (path, Path(__file__).with_name("additions.dict")))
+    files = path, Path(__file__).with_name("additions.dict")
+    lines = (line for file in files for line in file.read_text().lower().splitlines())
     entries: dict[str, list[list[str]]] = {}
-    for word, *phones in map(str.split, text.lower().splitlines()):
+    for word, *phones in map(str.split, lines):
         entries.setdefault(re.sub(r"\(\d+\)", "", word), []).append(phones)
     for word, ways in entries.items():
         for letters, usual, other in _ACCENTS:

@@ -66,7 +66,8 @@ def test_a_possible_stray_is_left_out_only_to_save_its_sentence(said, left_out):
         ENGLISH.settings.judge, word=Classifier([[1e-3], [0]], [1e3, 0]), stray=constant(0.5), odds=3
     )
     log_odds = np.float32([[np.log(p / (1 - p))] for p in said])
-    assert np.flatnonzero(rule.strays(log_odds, said, 0.5)).tolist() == left_out
+    believed = rule.of_words(log_odds, [False] * len(said))
+    assert np.flatnonzero(rule.strays(log_odds, believed, 0.5)).tolist() == left_out
 
 
 def test_recorded_words_have_their_own_network_if_there_is_one(tmp_path):
