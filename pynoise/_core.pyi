@@ -261,8 +261,8 @@ def word_features(
     paths: tuple[Path, Path],
     background: tuple[Sequence[int], Sequence[int]],
     sound: tuple[ArrayLike, float, float, float, VoicingMeter | None],
-    sentences: Sequence[Sequence[tuple[int, int]]],
-    around: tuple[int, float, float],
+    sentences: Sequence[Sequence[tuple[int, int, int, bool]]],
+    around: tuple[int, float, float, int],
 ) -> _Floats: ...
 
 @final

@@ -97,32 +97,39 @@ def _peak(runs: dict[str, Measured]) -> Row:
 
 
 def _contenders(bench: Bench) -> dict[str, Callable[[], Measured]]:
-    def decode(*arguments: object, cores: int = 1) -> Measured:
-        return measure([*PYNOISE, "decode", *arguments, "--jobs", cores], cores=cores)
+    def decode(source: Path, *arguments: object, cores: int = 1) -> Measured:
+        return measure([*PYNOISE, "decode", _cached(source), *arguments, "--jobs", cores], cores=cores)
 
     def start(command: Command) -> Measured:
         return interleaved(_STARTS, {"": lambda: measure(command, cores=1)})[""]
 
     strings, orders = bench.strings, bench.field_set("orders.tsv")
     return {
-        "kaldi": lambda: kaldi.decode(bench, strings),
+        "kaldi": lambda: kaldi.decode(bench, _cached(strings)),
         "batch": lambda: decode(strings),
         "own": lambda: decode(strings, "--model", bench.model("own")),
         "vts": lambda: decode(strings, "--model", bench.model("vts")),
         "plain": lambda: decode(strings, "--model", bench.model("plain")),
-        "sphinx": lambda: _sphinx_on_all(read_manifest(orders)),
+        "sphinx": lambda: _sphinx_on_all(read_manifest(_cached(orders))),
         "orders": lambda: decode(orders, "--grammar", COFFEE),
-        "python": lambda: measure([sys.executable, "-P", "-c", _FROM_PYTHON, strings], cores=1),
+        "python": lambda: measure([sys.executable, "-P", "-c", _FROM_PYTHON, _cached(strings)], cores=1),
         "batch on two": lambda: decode(strings, cores=2),
         "long": lambda: decode(_joined(bench)),
         "long on two": lambda: decode(_joined(bench), cores=2),
-        "listen": lambda: measure([*PYNOISE, "listen"], cores=1, stdin=_joined(bench)),
+        "listen": lambda: measure([*PYNOISE, "listen"], cores=1, stdin=_cached(_joined(bench))),
         "phrases": lambda: decode(strings, "--grammar", _phrases(bench)),
         "numpy": lambda: start([sys.executable, "-c", "import numpy"]),
         "sample": lambda: start([*PYNOISE, "decode", "--sample"]),
         "few": lambda: decode(_repeated(bench, 1)),
         "many": lambda: decode(_repeated(bench, 10)),
     }
+
+
+def _cached(source: Path) -> Path:
+    """Reads a recording, or those of a manifest, so that no contender waits for the disk."""
+    for path in [entry["audio"] for entry in read_manifest(source)] if source.suffix == ".tsv" else [source]:
+        Path(path).read_bytes()
+    return source
 
 
 def _sphinx_on_all(entries: Sequence[Entry]) -> Measured:

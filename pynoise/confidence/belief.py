@@ -14,10 +14,9 @@ from pynoise.confidence.features import NAMES, VOICING
 from pynoise.core.arrays import Floats
 
 _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
-_MOST_WAKE_WORDS = 3
 _POSSIBLE_STRAY = 0.25
 _SURE_STRAY = 0.92  # well above a half, since a stranger's words fit worse than those that taught the rule
-_CONTRAST_SCALE = 4.5  # well above 1, since the frames of a word are far from independent
+_CONTRAST_SCALE = 6.0  # well above 1, since the frames of a word are far from independent
 
 
 class Contrast(NamedTuple):
@@ -45,10 +44,7 @@ class Belief:
     odds: float = math.inf
     """Above 1, since people mostly say what is expected, and one doubtful word should not lose the rest."""
     spotting_odds: float = math.inf
-    """Takes the place of `odds` for a sentence that was picked out of other speech.
-
-    Only a wake phrase may gain by that. Longer sentences come in so many forms that talk often matches one.
-    """
+    """Takes the place of `odds` for a sentence that was picked out of other speech."""
     filler_cost: float = 0.0
     """The log likelihood that the search pays for each stretch that it leaves to the filler."""
     spotting_bonus: float = 0.0
@@ -114,10 +110,7 @@ class Belief:
         ]
 
     def of_sentence(self, probabilities: Sequence[float], *, spotted: bool = False) -> float:
-        least, odds = min(probabilities), self.odds
-        if spotted:
-            is_short = len(probabilities) <= _MOST_WAKE_WORDS
-            odds = self.spotting_odds if is_short else min(odds, self.spotting_odds)
+        least, odds = min(probabilities), self.spotting_odds if spotted else self.odds
         return 1.0 if odds == math.inf else odds * least / (odds * least + 1 - least)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pynoise.confidence.classifier import Classifier
+from pynoise.confidence.features import GENERAL
 from pynoise.core.arrays import Doubles, Floats
 
 _HIDDEN = 12
@@ -12,10 +13,24 @@ _STEPS = 300
 _LEARNING_RATE = 0.02
 
 
+class Standardisation:
+    """`inputs` has each feature with zero mean and about unit spread, and then a column of ones."""
+
+    def __init__(self, rows: Floats) -> None:
+        self._centre, self._spread = rows.mean(axis=0), rows.std(axis=0) + np.float32(0.05)
+        self._varies = np.ptp(rows, axis=0) > 0
+        self.inputs = np.column_stack([(rows - self._centre) / self._spread, np.ones(len(rows), np.float32)])
+
+    def folded_into(self, hidden: Floats) -> Floats:
+        """A layer on `inputs`, as one on the features. Nothing was learned about one that never varied."""
+        weights = hidden[:-1] * self._varies[:, None] / self._spread[:, None]
+        return np.vstack([weights, hidden[-1] - self._centre @ weights])
+
+
 def fit_classifier(rows: Floats, labels: NDArray[np.bool_], weights: Doubles) -> Classifier:
     """Weighted cross-entropy under a Gaussian prior on the weights, by Adam from a seeded start."""
-    centre, spread = rows.mean(axis=0), rows.std(axis=0) + np.float32(0.05)
-    inputs = np.column_stack([(rows - centre) / spread, np.ones(len(rows), np.float32)])
+    scale = Standardisation(rows[:, :GENERAL])
+    inputs = scale.inputs
     # Soft targets keep the odds finite when every label agrees.
     targets = ((labels * len(rows) + 1) / (len(rows) + 2)).astype(np.float32)
     shares, decay = (weights / weights.sum()).astype(np.float32), _PRIOR_PRECISION / weights.sum()
@@ -35,8 +50,4 @@ def fit_classifier(rows: Floats, labels: NDArray[np.bool_], weights: Doubles) ->
             square += 0.01 * (slope**2 - square)
             rate = _LEARNING_RATE * min(1, 3 * (1 - step / _STEPS))
             layer -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-    hidden[:-1][np.ptp(rows, axis=0) == 0] = 0  # nothing was learned about a feature that never varied
-    # The standardisation is folded into the first layer.
-    hidden[:-1] /= spread[:, None]
-    hidden[-1] -= centre @ hidden[:-1]
-    return Classifier(hidden, output)
+    return Classifier(scale.folded_into(hidden), output)

@@ -38,6 +38,7 @@ class Lexicon:
         vocabulary: the words to listen for with no grammar. By default, the whole words.
         added: further entries, from `with_entries`.
         contrasts: groups of dictionary words that sound alike and must not pass for each other.
+        weak_words: dictionary words that people swallow, such as "a" and "of".
 
     Raises:
         ValueError: if these do not fit together.
@@ -53,12 +54,14 @@ class Lexicon:
         vocabulary: Sequence[str] | None = None,
         added: Entries | None = None,
         contrasts: Sequence[Sequence[str]] = (),
+        weak_words: Iterable[str] = (),
     ) -> None:
         self.words = tuple(words)
         self.state_counts = tuple(map(int, state_counts))
         self.transitions = frozen(transitions)
         self.phones, self.dictionary = phones or Phones(()), dictionary or Dictionary()
         self.added, self.contrasts = added or {}, tuple(map(tuple, contrasts))
+        self.weak_words, self._traits = frozenset(weak_words), dict[str, tuple[int, bool]]()
         self.numbers = {word: number for number, word in enumerate(self.words)}
         if not len(self.numbers) == len(self.words) == len(self.state_counts) or SILENCE not in self.numbers:
             raise ValueError(f"words must be distinct, include {SILENCE} and each have a state count")
@@ -111,6 +114,11 @@ class Lexicon:
         """The tied states, in the order of `phones.contexts`."""
         return range(self._ends[-1], self.state_count)
 
+    @property
+    def filler_states(self) -> range:
+        """Empty if there is no `FILLER`."""
+        return self.states_of(FILLER) if FILLER in self.numbers else range(0)
+
     def states_of(self, word: str) -> range:
         """The states of a whole word."""
         number = self.numbers[word]
@@ -124,6 +132,13 @@ class Lexicon:
         """The states of each way to say `word`; none if it is unknown."""
         added = (states for way in self.added.get(word, ()) for states in self._added_chains(way))
         return [*self._own_chains(word), *added]
+
+    def traits(self, word: str) -> tuple[int, bool]:
+        """The fewest states in which `word` is said, and whether it is weak. A whole word is never weak."""
+        if word not in self._traits:
+            is_weak = word in self.weak_words and word not in self.numbers
+            self._traits[word] = min(map(len, self.chains(word))), is_weak
+        return self._traits[word]
 
     def contrasts_of(self, words: Set[str]) -> dict[str, tuple[str, ...]]:
         """The contrasts of those `words` that have any. A whole word has none: it may be in any language."""
@@ -179,7 +194,7 @@ class Lexicon:
             raise GrammarError(f"the network's {error}") from None
 
     def _arguments(self) -> dict[str, Any]:
-        names = "words state_counts transitions phones dictionary vocabulary added contrasts"
+        names = "words state_counts transitions phones dictionary vocabulary added contrasts weak_words"
         return {name: getattr(self, name) for name in names.split()}
 
     def _hmms(self, words: Sequence[str]) -> core.WordHmms:

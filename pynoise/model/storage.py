@@ -55,6 +55,7 @@ class _Header(_Version):
     contexts: tuple[Context, ...] = ()
     phones: tuple[str, ...] = ()
     contrasts: tuple[tuple[str, ...], ...] = ()
+    weak_words: tuple[str, ...] = ()
 
 
 def encode_models(models: Sequence[Model], settings: Settings) -> bytes:
@@ -91,6 +92,7 @@ def encode_models(models: Sequence[Model], settings: Settings) -> bytes:
         lexicon.phones.contexts,
         lexicon.dictionary.phones,
         lexicon.contrasts,
+        tuple(sorted(lexicon.weak_words)),
     )
     text = msgspec.json.encode(header).decode()
     data = safetensors.numpy.save(tensors | {"checksum": checksum(text, tensors)}, {"pynoise": text})
@@ -191,7 +193,7 @@ def _models(header: _Header, tensors: Tensors) -> list[Model]:
     dictionary = Dictionary(header.phones, tensors["dictionary"].tobytes())
     transitions, phones = _real(tensors, "transitions"), Phones(header.contexts)
     hmms = header.words, header.state_counts, transitions, phones
-    lexicon = Lexicon(*hmms, dictionary, header.vocabulary, contrasts=header.contrasts)
+    lexicon = Lexicon(*hmms, dictionary, header.vocabulary, None, header.contrasts, header.weak_words)
     models = []
     for number, member in enumerate(header.members):
         means, variances, weights, states = (

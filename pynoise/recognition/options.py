@@ -10,6 +10,16 @@ Task = Literal["words", "sentence", "spotted", "transcript"]
 or a known `transcript`."""
 
 
+class Surroundings(NamedTuple):
+    """What a stream held around the piece that is decoded."""
+
+    speech_before: float = 0.0
+    """For a spotted sentence, the share of speech in the moment before its audio."""
+    speech_after: float = 0.0
+    earlier_talk: int = 0
+    """For an utterance, the frames shortly before its audio that only the filler explains."""
+
+
 class Options(NamedTuple):
     task: Task = "sentence"
     reject: float = 0.0
@@ -18,8 +28,7 @@ class Options(NamedTuple):
     nbest: int = 1
     pause: float = defaults.PAUSE_SECONDS
     """The seconds without speech that part two utterances."""
-    speech_around: tuple[float, float] = (0.0, 0.0)
-    """For a spotted sentence, the share of speech in the moment before its audio, and in the one after."""
+    surroundings: Surroundings = Surroundings()
 
 
 class Source(NamedTuple):

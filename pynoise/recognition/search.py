@@ -29,6 +29,7 @@ _LARGE_SEARCH_BEAM = 300.0
 _WIDER_BEAM = 4  # times the first, if that loses every path
 # A larger vocabulary can spell any sound, so it says no more than the filler does.
 _MOST_RIVAL_WORDS = 200
+_FREE_MARGIN_SECONDS = 0.5
 
 Places = tuple[tuple[str, ...], ...]
 """For each place of a sentence, the words that may stand there."""
@@ -176,11 +177,20 @@ class Search:
         return None
 
     def free_path(self, found: Decoding) -> core.Path:
-        """The best path through the same scores with any words of `vocabulary`."""
+        """The best path through the same scores with any words of `vocabulary`. It has no steps.
+
+        Far from all that `found` took for speech, it keeps to the pause without a search.
+        """
         _, graph = self._free(_conditions(found.scene))
+        spoken = [(start, end) for arc, start, end in found.steps if arc.word not in (None, SILENCE)]
+        margin = round(_FREE_MARGIN_SECONDS / found.scene.analysis.frame_seconds)
+        frames = slice(max(0, spoken[0][0] - margin), spoken[-1][1] + margin) if spoken else slice(None)
         # Any word may follow any other, so a pruned path is soon replaced, and a narrow beam will do.
         beam = found.beam and found.beam / 4 + self.bank.settings.word_penalty
-        return graph.viterbi(found.scores, beam=beam) or found.path
+        models, states = found.path.models.copy(), found.path.states.copy()
+        if path := graph.viterbi(found.scores[frames], beam=beam):
+            models[frames], states[frames] = path.models, path.states
+        return core.Path(0.0, [], models, states)
 
     def best_among(self, found: Decoding, places: Places, frames: slice) -> tuple[float, list[str]]:
         """The score and words of the best path through those `frames` with one word from each place."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pynoise import core
 from pynoise.confidence import features
 from pynoise.core.arrays import Floats
-from pynoise.model import FILLER, SILENCE
+from pynoise.model import SILENCE
 from pynoise.recognition.options import Options
-from pynoise.recognition.search import Decoding
+from pynoise.recognition.search import Decoding, is_word
 
 Span = tuple[int, int]
 """A word's first frame, and the frame after its last."""
@@ -18,13 +18,15 @@ def word_features(
 ) -> Floats:
     """Each word's `features.NAMES`. `free` is `Search.free_path`."""
     scene, lexicon, paths = found.scene, found.scene.models[0].lexicon, (found.path, free)
-    background = lexicon.states_of(SILENCE), lexicon.states_of(FILLER) if FILLER in lexicon.numbers else ()
+    background = lexicon.states_of(SILENCE), lexicon.filler_states
     analysis, meter = scene.analysis, features.voicing_meter(scene.sample_rate) if voiced else None
     sound = scene.samples, scene.sample_rate, analysis.lead_seconds, analysis.frame_seconds, meter
     # Speech beside a sentence counts against it only where the sentence should be all that is said.
     pause = _pause_frames(found, options) if options.task in ("words", "sentence") else 0
-    around = pause, *options.speech_around
-    return core.word_features(found.scores, found.scorer.columns, paths, background, sound, sentences, around)
+    traits = {(start, end): lexicon.traits(str(arc.word)) for arc, start, end in found.steps if is_word(arc)}
+    words = [[(*span, *traits[span]) for span in sentence] for sentence in sentences]
+    around = pause, *options.surroundings
+    return core.word_features(found.scores, found.scorer.columns, paths, background, sound, words, around)
 
 
 def sentences_of(found: Decoding, spans: Sequence[Span], options: Options) -> list[list[Span]]:

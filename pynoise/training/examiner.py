@@ -1,5 +1,6 @@
 """Decodes in which it is known which words were said. The rule of belief is learned from them."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -77,11 +78,8 @@ class Examiner:
         def some(count: int) -> list[str]:
             return [pool[n] for n in rng.integers(len(pool), size=count)]
 
-        def under(sentences: Sequence[Sequence[str]], task: Task) -> Iterator[Outcome]:
-            search = self._search(Network.phrases(map(" ".join, sentences)))
-            return self._decode(search, scene, task, said, said in sentences)
-
         said = list(said)
+        under = functools.partial(self.under, scene, said)
         known = said if self._vocabulary.issuperset(said) else []
         yield from self._decode(self._free, scene, "words", known, bool(known))
         others = [some(int(rng.integers(1, 5))) for _ in range(rng.integers(1, 25))]
@@ -94,6 +92,13 @@ class Examiner:
             yield from under(others, "spotted" if spot and rng.random() < 0.6 else "sentence")
         if spot and said:
             yield from under([said[place : place + int(rng.integers(1, 4))]], "spotted")
+
+    def under(
+        self, scene: Scene, said: list[str], sentences: Sequence[list[str]], task: Task = "sentence"
+    ) -> Iterator[Outcome]:
+        """One decode, with a grammar of these `sentences`."""
+        search = self._search(Network.phrases(map(" ".join, sentences)))
+        return self._decode(search, scene, task, said, said in sentences)
 
     def _search(self, grammar: Network) -> Search:
         return Search(self._bank, grammar, defaults.TOPOLOGY, self._filler_cost)

@@ -1,169 +1,95 @@
-"""Teaches the rule of belief, from decodes in which it is known which words were said."""
+"""Fits the rule of belief to the trials."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
-import soxr
-from listening import Listener
-from numpy.random import Generator
+import torch
+from descent import minimise
 from places import Places
-from recorded import User, Words
-from speech import FRAME, RATE
-from talk import DIGITS, Talk
+from talk import Talk
+from torch import Tensor
+from trials import FILLER_COST, MISHEARD_WEIGHT, Lesson, Trials, is_noisy
 
-from pynoise import Bank, CorpusError, Floats, Scene
-from pynoise.confidence import Belief, features
+from pynoise import Bank
+from pynoise.confidence import Belief
 from pynoise.confidence.classifier import Classifier
-from pynoise.confidence.fitting import fit_classifier
-from pynoise.training.examiner import Examiner, Outcome, fit_strays
+from pynoise.confidence.features import NAMES
+from pynoise.confidence.fitting import Standardisation, fit_classifier
+from pynoise.core.arrays import Doubles
+from pynoise.training.examiner import Outcome, fit_strays
 
 # Chosen on the dev sets; `Belief` says what they mean.
-_ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS = 3.5, 100.0, 20.0, 1.5
-_TEACHING_BONUS = 1.25  # a lower bonus lets more look-alikes through to learn from
-_MISHEARD_WEIGHT = 0.1
-"""Of a wrong word in a sentence that the grammar allows. Rejecting it would lose the right ones too."""
-_NOISY_WEIGHT, _NOISY_DB = 0.05, 14
-"""Below that SNR an unsaid word looks much like a spoken one, so it gets the benefit of the doubt."""
-_MURMUR_WEIGHT = 2.0
-"""A word that a grammar finds in a crowd gets no such benefit."""
-_UNUSED = ("snr", "slow_snr", "level")
-"""Talk in noise is no more welcome than in quiet, and a grammar's short words are often faint."""
-_UTTERANCES, _PASSAGES, _NOISES, _LONE_DIGITS, _MURMURS = 4500, 400, 3000, 1000, 1500
-_USERS, _COMMANDS, _LONE_WORDS = 80, 50, 6
-"""The last two are for each user. More lone words would teach the rule to reject strangers too."""
-_IDLE_WEIGHT = 3  # a microphone hears far more talk and noise than commands
-_ALL_DIGITS = sorted(DIGITS)
-_SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
+_ODDS, _SPOTTING_ODDS, _SPOTTING_BONUS = 3.5, 3.5, 1.5
+_RISING = ("state_fit", "frame_fit", "weakest_pair", "weakest_four", "weak")
+_FALLING = (
+    *("vocabulary_gap", "skipping", "talk_before", "energy_beside"),
+    *(f"speech_{where}" for where in ("near", "between", "beside", "before", "after")),
+)
+"""A word's confidence can only rise with the first, and fall with these. Left free, it learns accidents."""
+_MEMBERS, _UNITS = 4, 24
+"""One network depends much on its seed, so the log odds are the mean of several."""
+_STEPS, _SENTENCES_A_STEP, _LEARNING_RATE, _PRIOR_PRECISION = 5000, 512, 0.02, 4.0
+_SOFTNESS = 0.5  # of the minimum over a sentence's words
+_NOISY_WEIGHT, _UNSEEN = 0.05, ("snr", "slow_snr", "level")
+"""For recorded words: the weight of a false one in noise, and the features that would tell of that noise."""
 
 
 def calibrate(bank: Bank, talk: Talk, places: Places) -> Belief:
     trials = Trials(bank, talk, places)
-    spoken, murmurs = [*trials.outcomes()], [*trials.murmurs()]
-    numbers = _ODDS, _SPOTTING_ODDS, _FILLER_COST, _SPOTTING_BONUS
-    rule = Belief(fit_words(spoken, murmurs), *numbers, fit_strays([*spoken, *murmurs]))
-    recorded = [*trials.users(bank.with_settings(judge=rule))]
-    return replace(rule, recorded=fit_words(recorded))
+    lessons = trials.of_dictionary()
+    numbers = _ODDS, _SPOTTING_ODDS, FILLER_COST, _SPOTTING_BONUS
+    rule = Belief(fit_words(lessons), *numbers, fit_strays([lesson.outcome for lesson in lessons]))
+    return replace(rule, recorded=fit_recorded(trials.of_recordings(bank.with_settings(judge=rule))))
 
 
-def fit_words(spoken: Sequence[Outcome], murmurs: Sequence[Outcome] = ()) -> Classifier:
-    outcomes = [*spoken, *murmurs]
+def fit_recorded(outcomes: Sequence[Outcome]) -> Classifier:
+    """Word by word, as `train` fits a rule. That lets less talk pass for these than `fit_words` does."""
+
+    def weights(outcome: Outcome) -> Doubles:
+        unsaid = MISHEARD_WEIGHT if outcome.case == "fair" else _NOISY_WEIGHT if is_noisy(outcome) else 1
+        return np.where(outcome.said, 1.0, unsaid * outcome.weights)
+
     rows = np.concatenate([outcome.rows for outcome in outcomes])
+    rows[:, np.isin(NAMES, _UNSEEN)] = 0
     said = np.concatenate([outcome.said for outcome in outcomes])
-    case = np.concatenate([[outcome.case] * len(outcome.said) for outcome in outcomes])
-    is_noisy = rows[:, features.NAMES.index("snr")] < np.arcsinh(_NOISY_DB / 5)
-    shares = np.select([said, case == "fair", is_noisy], [1, _MISHEARD_WEIGHT, _NOISY_WEIGHT], 1)
-    rows[:, np.isin(features.NAMES, _UNUSED)] = 0
-    weights = shares * np.concatenate([outcome.weights for outcome in outcomes])
-    weights[sum(len(outcome.said) for outcome in spoken) :] = _MURMUR_WEIGHT
-    return fit_classifier(rows, said, weights)
+    return fit_classifier(rows, said, np.concatenate([*map(weights, outcomes)]))
 
 
-class Trials:
-    def __init__(self, bank: Bank, talk: Talk, places: Places) -> None:
-        self._bank, self._talk, self._places = bank, talk, places
-        spoken = [word for each in talk.speech.recordings for word in each.words if bank.lexicon.knows(word)]
-        self._words = [word for word in spoken if len(word) > 2]
-        self._examiner = Examiner(bank, _ALL_DIGITS, _FILLER_COST)
-        self._listener = Listener(bank, spoken, _FILLER_COST, _TEACHING_BONUS)
+def fit_words(lessons: Sequence[Lesson]) -> Classifier:
+    """From whole sentences, since one false word among good ones is enough to make a sentence false."""
+    scale = Standardisation(np.concatenate([outcome.rows for outcome, _ in lessons]))
+    inputs = torch.from_numpy(scale.inputs)
+    hiddens, outputs = zip(*(_member(inputs, lessons, seed) for seed in range(_MEMBERS)), strict=True)
+    output = torch.stack(outputs).numpy() / _MEMBERS
+    hidden = scale.folded_into(torch.cat(hiddens, dim=1).numpy())
+    return Classifier(hidden, [*output[:, :-1].flat, output[:, -1].sum()])
 
-    def outcomes(self) -> Iterator[Outcome]:
-        self._places.renew(np.random.default_rng(2))
-        kinds = (
-            (self._utterance, _UTTERANCES, 1),
-            (self._passage, _PASSAGES, _IDLE_WEIGHT),
-            (self._noise, _NOISES, _IDLE_WEIGHT),
-            (self._lone, _LONE_DIGITS, 1),
-        )
-        for kind, (trial, count, false_alarm_weight) in enumerate(kinds, 3):
-            for number in range(count):
-                for outcome in trial(np.random.default_rng([kind, number])):
-                    yield from [outcome] * (false_alarm_weight if outcome.case == "foreign" else 1)
 
-    def murmurs(self) -> Iterator[Outcome]:
-        for number in range(_MURMURS):
-            yield from self._murmur(np.random.default_rng([7, number]))
+def _member(inputs: Tensor, lessons: Sequence[Lesson], seed: int) -> tuple[Tensor, Tensor]:
+    """A `Classifier`'s two layers, by cross-entropy on the weakest word of each sentence."""
+    torch.manual_seed(seed)
+    lengths = torch.tensor([len(outcome.said) for outcome, _ in lessons])
+    is_said = torch.tensor([float(outcome.said.all()) for outcome, _ in lessons])
+    starts = lengths.cumsum(0) - lengths
+    cumulative = torch.tensor([weight for _, weight in lessons], dtype=torch.float64).cumsum(0)
+    signs = torch.tensor([(name in _RISING) - (name in _FALLING) for name in (*NAMES, "bias")])[:, None]
+    hidden = (0.1 * torch.randn(len(signs), _UNITS)).requires_grad_()
+    output = (0.2 * torch.rand(_UNITS + 1)).requires_grad_()
 
-    def users(self, base: Bank) -> Iterator[Outcome]:
-        words = Words(self._talk)
-        for number in range(_USERS):
-            rng = np.random.default_rng([8, number])
-            with suppress(CorpusError):  # a word cut from its sentence may be too faint to train
-                yield from self._user(User(base, words, self._talk, self._places, rng), rng)
+    def loss() -> Tensor:
+        chosen = torch.searchsorted(cumulative, torch.rand(_SENTENCES_A_STEP) * cumulative[-1])
+        owners = torch.repeat_interleave(counts := lengths[chosen])
+        words = torch.arange(len(owners)) + (starts[chosen] - counts.cumsum(0) + counts)[owners]
+        log_odds = (inputs[words] @ hidden).tanh() @ output[:-1] + output[-1]
+        terms = (-log_odds / _SOFTNESS).clamp(-30, 30).exp()
+        least = -_SOFTNESS * torch.zeros(len(chosen)).index_add(0, owners, terms).log()
+        prior = _PRIOR_PRECISION / 2 * (hidden.square().sum() + output.square().sum()) / cumulative[-1]
+        return torch.nn.functional.binary_cross_entropy_with_logits(least, is_said[chosen]) + prior
 
-    def _user(self, user: User, rng: Generator) -> Iterator[Outcome]:
-        """A model of recorded words hears them, other words of the same talkers, noise and other talk."""
-        bank, names = user.bank, user.bank.vocabulary
-        examiner = Examiner(bank, names, _FILLER_COST)
-        listener = Listener(bank, names, _FILLER_COST, _TEACHING_BONUS)
-        for _ in range(_COMMANDS):
-            samples, said = user.command(rng)
-            samples = self._distorted(self._overheard(samples, rng) if rng.random() < 0.15 else samples, rng)
-            scene = Scene(samples, bank.analysis.extract(samples), bank.models)
-            yield from examiner.outcomes(scene, said, names, rng, spot=False)
-            yield from listener.vocabulary(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
-            yield from _IDLE_WEIGHT * [
-                *listener.vocabulary(self._distorted(self._talk.sentence(rng)[0], rng))
-            ]
-        for _ in range(_LONE_WORDS):
-            yield from listener.vocabulary(self._distorted(user.other_word(rng), rng))
-            samples, said = self._talk.phrase(rng, digits=False)
-            if user.spellings.isdisjoint(said):
-                yield from listener.vocabulary(self._distorted(samples, rng))
+    def keep_signs() -> None:
+        hidden.data[hidden * signs < 0] = 0
+        output.data[:-1].clamp_(min=0)
 
-    def _passage(self, rng: Generator) -> Iterator[Outcome]:
-        samples, phrases = self._talk.passage(rng)
-        return self._listener.outcomes(self._distorted(samples, rng), phrases, rng)
-
-    def _noise(self, rng: Generator) -> Iterator[Outcome]:
-        return self._listener.vocabulary(self._places.distort(np.zeros(3 * RATE, np.float32), rng))
-
-    def _murmur(self, rng: Generator) -> Iterator[Outcome]:
-        """A few talkers at once, as in a café. A grammar finds a sentence in that."""
-        voices = [self._talk.draw(3 * RATE // FRAME, rng)[0] for _ in range(rng.integers(3, 9))]
-        samples = self._distorted(np.sum(voices, axis=0) / np.float32(len(voices) ** 0.5), rng)
-        return self._listener.lookalikes(samples, [""] * int(rng.integers(1, 16)), rng)
-
-    def _lone(self, rng: Generator) -> Iterator[Outcome]:
-        """Most false alarms are one word, so true ones must be as common. Half are trimmed tight."""
-        samples, said = self._talk.phrase(rng, digits=True, most=1)
-        if rng.random() < 0.5:
-            frames = samples.reshape(-1, FRAME)
-            samples = frames[frames.any(axis=1)].ravel()
-        samples = self._distorted(samples, rng)
-        scene = Scene(samples, self._bank.analysis.extract(samples), self._bank.models)
-        return islice(self._examiner.outcomes(scene, said, _ALL_DIGITS, rng, spot=False), 1)
-
-    def _utterance(self, rng: Generator) -> Iterator[Outcome]:
-        is_digits = rng.random() < 0.45
-        samples, said = self._talk.phrase(rng, digits=is_digits)
-        if not all(map(self._bank.lexicon.knows, said)):
-            return
-        if rng.random() < 0.08:
-            samples, said = np.zeros_like(samples), []
-        elif not is_digits and len(said) > 3 and rng.random() < 0.5:
-            # People swallow the short words of a command, and it must count all the same.
-            said.insert(int(rng.integers(len(said))), str(rng.choice(_SWALLOWED)))
-        elif rng.random() < (0.4 if is_digits else 0.1):
-            samples = self._overheard(samples, rng)
-        samples = self._distorted(samples, rng)
-        scene = Scene(samples, self._bank.analysis.extract(samples), self._bank.models)
-        yield from self._examiner.outcomes(
-            scene, said, _ALL_DIGITS if is_digits else self._words, rng, spot=False
-        )
-        if said and not is_digits:
-            yield from self._listener.lookalikes(samples, said, rng)
-
-    def _overheard(self, samples: Floats, rng: Generator) -> Floats:
-        """With fainter talk, which also fills the pauses before and after."""
-        samples = np.pad(samples, FRAME * rng.exponential(70, 2).astype(int))
-        talk = self._talk.draw(len(samples) // FRAME, rng)[0]
-        return samples + talk * np.float32(10 ** (-rng.uniform(7, 18) / 20))
-
-    def _distorted(self, samples: Floats, rng: Generator) -> Floats:
-        samples = self._places.distort(samples, rng, gentle=rng.random() < 0.4)
-        return (
-            soxr.resample(soxr.resample(samples, RATE, 8000), 8000, RATE) if rng.random() < 0.4 else samples
-        )
+    minimise(loss, [{"params": [hidden, output], "lr": _LEARNING_RATE}], _STEPS, keep_signs)
+    return hidden.detach(), output.detach()

@@ -1,5 +1,6 @@
 """The trained network and its states as a pynoise model."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def to_bank(
     transitions = [_SILENCE, _FILLER, *[_PHONE] * len(states.contexts)]
     phones = Phones(states.contexts)
     hmms = [SILENCE, FILLER], [1, 1], transitions, phones
-    lexicon = Lexicon(*hmms, Dictionary.of(spelt), sorted(DIGITS), contrasts=read_contrasts())
+    lexicon = Lexicon(*hmms, Dictionary.of(spelt), sorted(DIGITS), **word_lists())
     means = torch.cat([states.silence.means, states.filler.means, states.means]).half().float().numpy()
     log_weights = (
         states.silence.log_weights + _SILENCE_BONUS,
@@ -50,9 +51,14 @@ def to_bank(
     )
 
 
-def read_contrasts() -> list[list[str]]:
-    lines = Path(__file__).with_name("contrasts.txt").read_text().splitlines()
-    return [line.split() for line in lines if line and not line.startswith("#")]
+def word_lists() -> dict[str, Any]:
+    """The arguments of `Lexicon` that are kept in text files."""
+
+    def rows(name: str) -> list[list[str]]:
+        lines = Path(__file__).with_name(name).read_text().splitlines()
+        return [line.split() for line in lines if line and not line.startswith("#")]
+
+    return {"contrasts": rows("contrasts.txt"), "weak_words": [*chain(*rows("weak-words.txt"))]}
 
 
 @torch.no_grad()

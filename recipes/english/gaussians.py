@@ -1,11 +1,11 @@
 """From the network's features to tied phone states that share one variance."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from alignment import PAUSE, PHONES
 from batches import Batches
+from descent import minimise
 from network import Network, fastest_precision
 from talk import IGNORED, Labels
 from torch import Tensor
@@ -30,7 +30,7 @@ _PRIOR_FRAMES = 30
 """A mean leans towards the sum of its `_PARTS` as if so many frames lay there."""
 _COMMON_FRAMES = 200  # a class with more has hardly more say in the parts
 _SILENCE_GAUSSIANS, _FILLER_GAUSSIANS = 8, 120
-_STEPS, _FRAMES_A_STEP, _LEARNING_RATE = 1500, 1024, 1e-2
+_STEPS, _FRAMES_A_STEP = 1500, 1024
 
 
 class Mixture(NamedTuple):
@@ -146,17 +146,13 @@ def _discriminate(
         phones = Mixture((means + _PARTS @ shared + own) @ rotation, log_priors[:SILENT])
         return silence._replace(means=(silence.means + pause) @ rotation), phones
 
-    def loss(frames: Tensor) -> Tensor:
+    def loss() -> Tensor:
+        frames = torch.randint(len(features), (_FRAMES_A_STEP,))
         quiet, phones = (mixture.log_densities(features[frames] @ rotation) for mixture in mixtures())
         logits = torch.cat([phones, quiet.logsumexp(dim=1, keepdim=True) + log_priors[SILENT]], dim=1)
         return torch.nn.functional.cross_entropy(logits, classes[frames])
 
-    _minimise(
-        loss,
-        len(features),
-        [{"params": [rotation, shared, pause]}, {"params": [own], "weight_decay": 0.5}],
-        steps,
-    )
+    minimise(loss, [{"params": [rotation, shared, pause]}, {"params": [own], "weight_decay": 0.5}], steps)
     with torch.no_grad():
         return rotation.detach(), *mixtures()
 
@@ -175,23 +171,11 @@ def _filler(features: Tensor, is_speech: Tensor, phones: Mixture, steps: int) ->
     )
     weights = torch.where(is_speech, 1.0, 0.3)
 
-    def loss(frames: Tensor) -> Tensor:
+    def loss() -> Tensor:
+        frames = torch.randint(len(features), (_FRAMES_A_STEP,))
         wanted = phones.log_densities(features[frames]).amax(dim=1) - constant
         given = filler.log_densities(features[frames]).logsumexp(dim=1)
         return (weights[frames] * (given - wanted).square()).mean()
 
-    _minimise(loss, len(features), [{"params": list(filler)}], steps)
+    minimise(loss, [{"params": list(filler)}], steps)
     return Mixture(*(tensor.detach() for tensor in filler))
-
-
-def _minimise(
-    loss: Callable[[Tensor], Tensor], frames: int, groups: list[dict[str, Any]], steps: int
-) -> None:
-    optimizer = torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=0)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
-    with torch.enable_grad():
-        for _ in range(steps):
-            optimizer.zero_grad()
-            loss(torch.randint(frames, (_FRAMES_A_STEP,))).backward()
-            optimizer.step()
-            schedule.step()

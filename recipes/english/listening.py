@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +16,8 @@ from pynoise.training.examiner import Outcome
 
 _WAKE_STATES = range(12, 25)
 _WAKE_WORDS = 100
+
+Phrases = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -36,32 +39,33 @@ class Listener:
         self._witness = Witness(Classifier(np.zeros((2, 1)), np.zeros(2)), 1, 1, filler_cost, spotting_bonus)
         self._bank, self._words = bank.with_settings(judge=self._witness), words
         self._free, self._numbers = Recognizer(self._bank), Recognizer(self._bank, words=(4, 10))
-        self._wake_words = sorted(filter(self._could_wake, set(words)))
+        self._wake_words = sorted(filter(self.could_wake, set(words)))
 
-    def outcomes(
-        self, samples: Floats, phrases: Sequence[Sequence[str]], rng: Generator
-    ) -> Iterator[Outcome]:
-        """The audio has these `phrases`. A sentence is right only if all of it was said."""
-        said = [word for phrase in phrases for word in phrase]
+    def commands(self, samples: Floats, phrases: Phrases, rng: Generator) -> Iterator[Outcome]:
+        """What is heard in audio of these `phrases` and was not said, or only in the middle of talk."""
         commanded = [word for phrase in phrases if len(phrase) < 3 or {*phrase} <= DIGITS for word in phrase]
-        alone = [" ".join(phrase) for phrase in phrases if self._could_wake(*phrase)]
-        within = [word for word in said if self._could_wake(word)][::8]
-        absent = (self._wake_words[number] for number in rng.choice(len(self._wake_words), _WAKE_WORDS))
-        wake_words = Network.phrases([*alone, *within, *absent])
-        commands, wake = (
-            Recognizer(self._bank, grammar=grammar)
-            for grammar in (self._commands(int(rng.integers(1, 11)), rng), wake_words)
-        )
-        for recognizer in (self._free, commands):
-            # A word of the grammar in the middle of talk is no command.
+        grammar = self._grammar(int(rng.integers(1, 11)), rng)
+        for recognizer in (self._free, Recognizer(self._bank, grammar=grammar)):
             yield from self._false_alarms(recognizer, samples, commanded)
-        for recognizer in (self._numbers, wake):
-            for rows, is_said in self._sentences(recognizer.spot, samples, said):
-                yield Outcome(rows, np.full(len(rows), is_said), "fair" if is_said else "foreign")
+
+    def numbers(self, samples: Floats, phrases: Phrases) -> Iterator[Outcome]:
+        return self._outcomes(self._numbers.spot, samples, [*chain(*phrases)])
+
+    def wake_words(self, samples: Floats, phrases: Phrases, rng: Generator) -> Iterator[Outcome]:
+        """Spots some words that were said, alone or within a sentence, and many that were not."""
+        said = [*chain(*phrases)]
+        alone = [phrase for phrase in phrases if self.could_wake(*phrase)]
+        within = [[word] for word in said if self.could_wake(word)][::8]
+        absent = ([self._wake_words[number]] for number in rng.choice(len(self._wake_words), _WAKE_WORDS))
+        return self.spotted(samples, [*alone, *within, *absent], said)
+
+    def spotted(self, samples: Floats, wanted: Phrases, said: Sequence[str]) -> Iterator[Outcome]:
+        recognizer = Recognizer(self._bank, grammar=Network.phrases(map(" ".join, wanted)))
+        return self._outcomes(recognizer.spot, samples, said)
 
     def lookalikes(self, samples: Floats, said: Sequence[str], rng: Generator) -> Iterator[Outcome]:
         """A short phrase, heard as a command of about its length."""
-        recognizer = Recognizer(self._bank, grammar=self._commands(len(said) + 1, rng))
+        recognizer = Recognizer(self._bank, grammar=self._grammar(len(said) + 1, rng))
         return self._false_alarms(recognizer, samples, said)
 
     def vocabulary(self, samples: Floats) -> Iterator[Outcome]:
@@ -71,23 +75,21 @@ class Listener:
     def _false_alarms(
         self, recognizer: Recognizer, samples: Floats, said: Sequence[str]
     ) -> Iterator[Outcome]:
-        for rows, is_said in self._sentences(recognizer.split, samples, said):
-            if not is_said:
-                yield Outcome(rows, np.zeros(len(rows), bool), "foreign")
+        return (each for each in self._outcomes(recognizer.split, samples, said) if each.case == "foreign")
 
-    def _sentences(
+    def _outcomes(
         self, listen: Callable[..., list[Result]], samples: Floats, said: Sequence[str]
-    ) -> Iterator[tuple[Floats, bool]]:
+    ) -> Iterator[Outcome]:
+        """A sentence is right only if all of it was said."""
         self._witness.rows.clear()
-        results, rows = listen(samples, RATE, jobs=1), iter(self._witness.rows)
+        results, rows = listen(samples, RATE, jobs=1), iter([*self._witness.rows])
         for result in results:
-            if result.words:
-                yield (
-                    np.array([next(rows) for _ in result.words]),
-                    f" {result.text} " in f" {' '.join(said)} ",
-                )
+            if count := len(result.words):
+                is_said = f" {result.text} " in f" {' '.join(said)} "
+                own = np.array([*islice(rows, count)])
+                yield Outcome(own, np.full(count, is_said), "fair" if is_said else "foreign")
 
-    def _commands(self, length: int, rng: Generator) -> Network:
+    def _grammar(self, length: int, rng: Generator) -> Network:
         """A row of places, each with a few words to choose from. Some may be left out."""
         arcs = []
         for place in range(length):
@@ -97,6 +99,6 @@ class Listener:
                 arcs.append(Arc(place, place + 1, None))
         return Network(arcs, [0], [length])
 
-    def _could_wake(self, *words: str) -> bool:
+    def could_wake(self, *words: str) -> bool:
         chains = [self._bank.lexicon.chains(word) for word in words]
         return all(chains) and sum(len(ways[0]) for ways in chains) in _WAKE_STATES

@@ -21,7 +21,8 @@ def features(frames, words, pause, filler_states=(FILLER,), samples=(), rate=800
     states, models = [frame[0] for frame in frames], [0] * len(frames)
     paths = core.Path(0, [], models, states), core.Path(0, [], models, [7] * len(frames))
     sound, background = (np.float32(samples), rate, 0, 0.01, meter), ([SILENCE], filler_states)
-    rows = core.word_features(scores, range(8), paths, background, sound, [words], (pause, 0.25, 0.75))
+    words = [word if len(word) == 4 else (*word, 1, False) for word in words]
+    rows = core.word_features(scores, range(8), paths, background, sound, [words], (pause, 0.25, 0.75, 7))
     return [dict(zip(NAMES, row, strict=True)) for row in rows]
 
 
@@ -36,7 +37,7 @@ QUIET, TALK = (SILENCE, 0, 0, -5, 0), (SILENCE, -6, -6, 0, -6)
 
 def test_each_feature_of_a_word():
     word = [(2, 4, -9, 0, 4), (2, 4, -9, 0, 4), (2, 4, -9, 0, 4), (3, -2, -9, 0, 8), (4, -6, -1, -3, -6)]
-    (found,) = features([QUIET, *word, QUIET], [(1, 6)], 2)
+    (found,) = features([QUIET, *word, QUIET], [(1, 6, 4, True)], 2)
     ratios = {
         "state_fit": (4 - 2 - 5) / 3,
         "frame_fit": (12 - 2 - 5) / 5,
@@ -50,12 +51,13 @@ def test_each_feature_of_a_word():
         "speech_beside": 0,
         "rival_fit": (-10 - 5) / 5,
         "sentence_rival_fit": (-10 - 5) / 5,
+        "talk_before": 7 / 10,
     }
-    sizes = {"log_states": 3, "log_frames_per_state": 5 / 3, "log_sentence_states": 3}
+    sizes = {"log_states": 3, "log_frames_per_state": 5 / 3, "log_sentence_states": 3, "skipping": 4 / 3}
     expected = {name: math.asinh(x) for name, x in ratios.items()} | {
         name: math.log(x) for name, x in sizes.items()
     }
-    expected |= {"speech_before": 0.25, "speech_after": 0.75}
+    expected |= {"speech_before": 0.25, "speech_after": 0.75, "weak": 1}
     assert found == pytest.approx(dict.fromkeys(NAMES, 0) | expected, abs=1e-5)
 
 
@@ -75,6 +77,21 @@ def test_speech_counts_against_a_sentence_until_a_pause_parts_them(pause, beside
     for found in features(frames, [(5, 10), (11, 16)], pause):
         assert found["speech_beside"] == pytest.approx(math.asinh(10 * beside / 10))
         assert found["speech_between"] == pytest.approx(math.asinh(10 * 1 / 10))
+
+
+def test_speech_is_near_only_the_words_that_it_lies_between():
+    word = [(2, 3, -9, 0, 3)] * 5
+    frames = [TALK, *word, TALK, QUIET, TALK, *word, TALK, *word, *word, TALK]
+    found = features(frames, [(1, 6), (9, 14), (15, 20), (20, 25)], 5)
+    assert [2 * math.sinh(word["speech_near"]) for word in found] == pytest.approx([2, 3, 1, 0])
+
+
+@pytest.mark.parametrize(("pause", "expected"), [(100, 30 + 7), (190, 10), (200, 0)])
+def test_talk_counts_for_two_seconds_and_the_vocabulary_does_not(pause, expected):
+    command = (SILENCE, -6, -6, 0, 4)
+    frames = [*[TALK] * 30, *[command] * 20, *[QUIET] * (pause - 20), (2, 3, -9, 0, 3)]
+    (found,) = features(frames, [(len(frames) - 1, len(frames))], 5)
+    assert 10 * math.sinh(found["talk_before"]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_sentences_rival_fit_weighs_each_frame_equally():

@@ -200,17 +200,38 @@ def test_coffee_orders_are_confused_with_no_digits(shared):
     assert recognizer.recognize(pynoise.SAMPLE).status == "rejected"
 
 
-def test_a_spotted_sentence_is_judged_with_the_speech_around_it(monkeypatch):
-    seen, of_words, word, sentence = [], Belief.of_words, span(0, 0), span(2, 3)
-    monkeypatch.setattr(
-        Belief, "of_words", lambda rule, *words: seen.append(words[0][0]) or of_words(rule, *words)
-    )
+@pytest.fixture
+def judged(monkeypatch):
+    """The features of the first word of each sentence that is judged."""
+    seen, of_words = [], Belief.of_words
+
+    def spy(rule, rows, are_recorded):
+        seen.extend(dict(zip(features.NAMES, row, strict=True)) for row in rows[:1])
+        return of_words(rule, rows, are_recorded)
+
+    monkeypatch.setattr(Belief, "of_words", spy)
+    return seen
+
+
+def test_a_spotted_sentence_is_judged_with_the_speech_around_it(judged):
+    word, sentence, sides = span(0, 0), span(2, 3), []
     for other in (word, hiss(0.5)):
         samples = np.concatenate([hiss(0.5), other, sentence, other, hiss(0.5)])
         pynoise.Recognizer(ENGLISH, grammar=Network.phrases(["five nine"])).spot(samples, RATE)
-    within, alone = (dict(zip(features.NAMES, row, strict=True)) for row in (seen[0], seen[-1]))
-    assert min(within["speech_before"], within["speech_after"]) >= 0.5
-    assert max(alone["speech_before"], alone["speech_after"]) < 0.4
+        sides.append((judged[-1]["speech_before"], judged[-1]["speech_after"]))
+    assert min(sides[0]) >= 0.5
+    assert max(sides[1]) < 0.4
+
+
+def test_a_stream_knows_of_talk_before_an_utterance_and_hears_clear_words_all_the_same(judged):
+    said, frames = span(0, 4), []
+    chat = resample(*pynoise.read_audio(Path(__file__).parents[2] / "examples/data/lights.ogg"), RATE)
+    for earlier in (np.trim_zeros(chat * (abs(chat) > 0.003)), said):
+        samples = np.concatenate([earlier, np.zeros(RATE * 4 // 5), said, np.zeros(RATE)])
+        *_, last = pynoise.Recognizer(ENGLISH).stream([samples + hiss(len(samples) / RATE)], RATE)
+        assert last.text == SAID
+        frames.append(10 * np.sinh(judged[-1]["talk_before"]))
+    assert frames[0] > 10 > frames[1]
 
 
 @pytest.mark.parametrize("reject", [0, 0.5])

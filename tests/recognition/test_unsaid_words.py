@@ -66,6 +66,15 @@ def test_a_code_with_one_wrong_digit_is_rejected_by_that_digit(model, place, wor
     assert hear(model, SPEECH, code, SAID).text == SAID
 
 
+@pytest.mark.parametrize("place", range(6))
+def test_a_weak_word_may_be_swallowed_but_no_digit(place):
+    def is_accepted(word):
+        words = SAID.split()
+        return bool(hear(load("english"), SPEECH, " ".join([*words[:place], word, *words[place:]])).words)
+
+    assert [*filter(is_accepted, ["a", "three", "six", "seven", "eight"])] == ["a"]
+
+
 @pytest.mark.parametrize(
     ("file", "said", "word", "contrast"),
     [

@@ -39,7 +39,7 @@ class FirstPass:
         self.rules = endpoints.rules_for(options.pause, penalty, bank.analysis.frame_seconds)
         filler_cost = min(penalty if bank.filler_cost is None else bank.filler_cost, penalty + _DEAREST)
         others = search.free_grammar(filler_cost if FILLER in lexicon.numbers else None)
-        bonus = judge.spotting_bonus if spot and judge and FILLER in lexicon.numbers else 0.0
+        bonus = judge.spotting_bonus if spot and judge and lexicon.filler_states else 0.0
         costs = _choice_costs(search.grammar, _CHOICE_FRAMES * bonus) if spot else {}
         if spot:
             self._network, self._outside = _spotting(search.grammar, others, filler_cost, costs)
@@ -58,9 +58,8 @@ class FirstPass:
             lexicon.numbers[word] for word in (SILENCE, FILLER)[: 1 + spot] if word in lexicon.numbers
         ]
         self.is_silence = np.isin(self.scorer.columns, lexicon.states_of(SILENCE))
-        self._bonus = np.zeros(len(self.scorer.columns), np.float32)
-        if bonus:
-            self._bonus[np.isin(self.scorer.columns, lexicon.states_of(FILLER))] = bonus
+        self.is_filler = np.isin(self.scorer.columns, lexicon.filler_states)
+        self._bonus = np.float32(bonus) * self.is_filler
 
     def decoder(self) -> core.OnlineDecoder:
         return core.OnlineDecoder(self._graph, self._pauses, beam=self._beam)

@@ -10,7 +10,7 @@ from pynoise.audio import Samples, StreamConverter
 from pynoise.contracts.noise import Noise
 from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError
-from pynoise.recognition.options import Options, Source
+from pynoise.recognition.options import Options, Source, Surroundings
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
 from pynoise.recognition.streaming.endpoints import Rule
@@ -22,7 +22,8 @@ from pynoise.results import Result, Word
 _LEAD_SECONDS, _TRAIL_SECONDS = 0.5, 0.35
 # A word that has only begun is not yet on the best path, so an idle search starts again this far back.
 _IDLE_OVERLAP_SECONDS = 1.5
-_AROUND_SECONDS = 0.2
+_AROUND_SECONDS, _EARLIER_SECONDS = 0.2, 1.5
+_SURE = 0.9
 _PARTIAL_SECONDS = 0.2
 _RETRY_SECONDS = 0.06  # between two looks at the audio that the front end has not finished
 _MOST_SECONDS_AT_ONCE = 5
@@ -144,30 +145,46 @@ class Session:
         results = []
         if self._first_pass.spots:
             firsts = [place for place, item in enumerate(heard) if item.opens]
-            spans = (
-                (heard[first].start, heard[after - 1].end) for first, after in pairwise([*firsts, len(heard)])
-            )
-            found = (self._decode(*span, [], self._speech_around(*span)) for span in spans)
+            found = (self._spotted(heard[first:after]) for first, after in pairwise([*firsts, len(heard)]))
             results = [result for result in found if result.words]
         elif heard:
             first, last = heard[0].start, heard[-1].end
             start = max(self._start, first - self._frames.count(_LEAD_SECONDS))
             end = min(end, last + self._frames.count(_TRAIL_SECONDS))
-            if (result := self._decode(start, end, [(start, first), (last, end)])).status != "no-speech":
-                results = [result]
+            result = self._decode(start, end, [(start, first), (last, end)], self._talk_before(start))
+            results = [] if result.status == "no-speech" else [result]
         yield from results or self._show(())
         self._shown = ()
 
-    def _speech_around(self, start: int, end: int) -> tuple[float, float]:
+    def _spotted(self, words: Sequence[Heard]) -> Result:
+        """A doubtful sentence may have taken its first or last word from the talk beyond a gap."""
+
+        def decode(part: Sequence[Heard]) -> Result:
+            start, end = part[0].start, part[-1].end
+            return self._decode(start, end, [], self._speech_around(start, end))
+
+        whole = decode(words)
+        if len(words) < 2 or whole.in_vocabulary >= _SURE:
+            return whole
+        gaps = words[1].start - words[0].end, words[-1].start - words[-2].end
+        parts = zip((words[1:], words[:-1]), gaps, strict=True)
+        shorter = (decode(part) for part, gap in parts if gap >= self._frames.count(_AROUND_SECONDS))
+        return next((result for result in shorter if result.in_vocabulary >= _SURE), whole)
+
+    def _speech_around(self, start: int, end: int) -> Surroundings:
         reach, scores = self._frames.count(_AROUND_SECONDS), self._frames.scores
         before, after = (
             float((~self._first_pass.is_silence[side.argmax(axis=1)]).sum() / reach)
             for side in (scores[start - reach : start], scores[end : min(end + reach, self._now)])
         )
-        return before, after
+        return Surroundings(before, after)
+
+    def _talk_before(self, start: int) -> Surroundings:
+        scores = self._frames.scores[start - self._frames.count(_EARLIER_SECONDS) : start]
+        return Surroundings(earlier_talk=int(self._first_pass.is_filler[scores.argmax(axis=1)].sum()))
 
     def _decode(
-        self, start: int, end: int, pauses: Sequence[tuple[int, int]], around: tuple[float, float] = (0, 0)
+        self, start: int, end: int, pauses: Sequence[tuple[int, int]], surroundings: Surroundings
     ) -> Result:
         frames = self._frames
         # The last frame's window reaches past its step.
@@ -176,7 +193,7 @@ class Session:
             frames.samples[start * frames.step : end * frames.step + (0 if frames.features else tail)],
             frames.models,
             self._search,
-            self._options._replace(speech_around=around),
+            self._options._replace(surroundings=surroundings),
             self._source,
             features=frames.features[start:end] if frames.features else None,
             scores=frames.scores[start:end] if frames.features and self._first_pass.keeps_scores else None,

@@ -20,9 +20,10 @@ pub fn word_feature_names() -> Vec<&'static str> {
 ///     background: the states of silence, and those of the filler. With no filler, each frame's best state serves.
 ///     sound: the samples, their rate in Hz, the first frame's start and a frame's length in seconds, and a
 ///         `VoicingMeter` or None.
-///     sentences: for each sentence, each word's first frame and the frame after its last.
-///     around: the frames without speech that part a sentence from other speech, and the share of speech
-///         just before the first frame and just after the last.
+///     sentences: for each sentence, each word's first frame, the frame after its last, the fewest states that
+///         it has, and whether it is a weak word.
+///     around: the frames without speech that part a sentence from other speech; the share of speech just
+///         before the first frame and just after the last; and the frames of other talk shortly before the first.
 ///
 /// Raises:
 ///     ValueError: if the arguments do not belong together.
@@ -33,8 +34,8 @@ pub fn word_features<'py>(
     paths: (Bound<'py, Path>, Bound<'py, Path>),
     background: (Vec<usize>, Vec<usize>),
     sound: (Object<'py>, f64, f64, f64, Option<Bound<'py, VoicingMeter>>),
-    sentences: Vec<Vec<(usize, usize)>>,
-    around: (usize, f32, f32),
+    sentences: Vec<Vec<(usize, usize, usize, bool)>>,
+    around: (usize, f32, f32, usize),
 ) -> Result<Array<'py, f32>> {
     let (py, scores, columns) = (scores.py(), table("scores", scores)?, indices("columns", columns)?);
     let (scores, paths) = (scores.matrix()?, [&paths.0.get().0, &paths.1.get().0]);
@@ -42,12 +43,13 @@ pub fn word_features<'py>(
     let sound = confidence::Sound::new(samples.values(), sound.1, sound.2, sound.3)?;
     let rows = py.detach(|| -> pynoise_core::Result<_> {
         let frames = confidence::frames_of(scores, &columns, paths, [&background.0, &background.1])?;
+        let (pause, before, after, earlier_talk) = around;
         let utterance =
-            confidence::Utterance { frames, sound, pause: around.0, speech_around: [around.1, around.2], meter };
+            confidence::Utterance { frames, sound, pause, speech_around: [before, after], earlier_talk, meter };
         let mut rows = Vec::new();
         for words in sentences {
-            let words: Vec<_> = words.into_iter().map(|(start, end)| start..end).collect();
-            rows.extend(utterance.word_features(&words)?);
+            let word = |(start, end, states, is_weak)| confidence::Word { frames: start..end, states, is_weak };
+            rows.extend(utterance.word_features(&words.into_iter().map(word).collect::<Vec<_>>())?);
         }
         Ok(rows)
     })?;

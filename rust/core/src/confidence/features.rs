@@ -11,7 +11,7 @@ use crate::search::Path;
 use crate::{Matrix, Result, ensure};
 
 /// The columns of [`Utterance::word_features`]. Saved models read them by place, so new ones go at the end.
-pub const WORD_FEATURES: [&str; 25] = [
+pub const WORD_FEATURES: [&str; 29] = [
     // The mean fit, with each state counting equally: a wrong word rushes through the states that do not fit.
     "state_fit",
     "frame_fit",
@@ -49,7 +49,17 @@ pub const WORD_FEATURES: [&str; 25] = [
     "level",
     // The energy of the speech between and beside the words, over theirs.
     "energy_beside",
+    // The frames of speech in the gaps to the words before and after: a wrong word leaves the true one uncovered.
+    "speech_near",
+    // The log of the word's states over those that the path visits: a word that was not said is rushed through.
+    "skipping",
+    // 1 for a word such as "a" or "of", which people swallow.
+    "weak",
+    // The frames of other talk shortly before the sentence. Amid talk, a sentence is more often a chance match.
+    "talk_before",
 ];
+/// How far back `talk_before` looks.
+const TALK_SECONDS: f64 = 2.0;
 const FAINTEST_DB: f32 = -25.0;
 
 /// The log likelihoods of one frame, under the path's model.
@@ -77,6 +87,19 @@ impl Frame {
     fn is_speech(&self) -> bool {
         self.filler > self.silence
     }
+
+    fn is_other_talk(&self) -> bool {
+        self.filler > self.rival
+    }
+}
+
+/// A word of the path.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub frames: Range<usize>,
+    /// How many states it has, if it is said in the shortest way.
+    pub states: usize,
+    pub is_weak: bool,
 }
 
 /// Picks each frame's scores. `columns` are the states, rising, for which each model has a column of `scores`.
@@ -121,13 +144,16 @@ pub struct Utterance<'a> {
     pub pause: usize,
     /// `speech_before` and `speech_after`, which lie outside the frames.
     pub speech_around: [f32; 2],
+    /// The frames of other talk shortly before the first.
+    pub earlier_talk: usize,
     pub meter: Option<&'a VoicingMeter>,
 }
 
 impl Utterance<'_> {
-    /// A row for each of a sentence's `words`.
-    pub fn word_features(&self, words: &[Range<usize>]) -> Result<Vec<f32>> {
+    /// A row for each of a `sentence`'s words.
+    pub fn word_features(&self, sentence: &[Word]) -> Result<Vec<f32>> {
         let (frames, sound) = (&self.frames, self.sound);
+        let words: &[_] = &sentence.iter().map(|word| word.frames.clone()).collect::<Vec<_>>();
         let fit = |word: &Range<usize>| word.start < word.end && word.end <= frames.len();
         let is_ordered = words.iter().all(fit) && words.is_sorted_by(|a, b| a.end <= b.start);
         ensure!(is_ordered, "words must be spans of frames, in order");
@@ -135,7 +161,8 @@ impl Utterance<'_> {
         let start = first.start - reach(frames[..first.start].iter().rev(), self.pause);
         let end = last.end + reach(frames[last.end..].iter(), self.pause);
         let is_speech = |t: &usize| frames[*t].is_speech();
-        let between = words.windows(2).flat_map(|pair| pair[0].end..pair[1].start).filter(is_speech);
+        let gaps = |words: &[Range<usize>]| words.windows(2).map(|pair| pair[0].end..pair[1].start).collect::<Vec<_>>();
+        let between = gaps(words).into_iter().flatten().filter(is_speech);
         let beside = (start..first.start).chain(last.end..end).filter(is_speech);
         let spoken = words.iter().map(Range::len).sum::<usize>() as f32;
         let other_energy: f32 = between.clone().chain(beside.clone()).map(|t| sound.energy(t..t + 1)).sum();
@@ -144,7 +171,7 @@ impl Utterance<'_> {
         let runs = |word: &Range<usize>| frames[word.clone()].chunk_by(|a, b| a.state == b.state);
         let fits: Vec<Vec<_>> = words.iter().map(|w| runs(w).map(|run| mean(run, Frame::fit)).collect()).collect();
         let all_fits = fits.concat();
-        let sentence = [
+        let shared = [
             mean(&all_fits, |fit| *fit).asinh(),
             (all_fits.len() as f32).ln(),
             (10.0 * between.count() as f32 / spoken).asinh(),
@@ -158,6 +185,7 @@ impl Utterance<'_> {
         };
         let peaks: Vec<_> = words.iter().map(|word| sound.peak(word)).collect();
         let loudest = peaks.iter().copied().fold(0.0, f32::max);
+        let talk = self.talk_before(first.start);
 
         let mut rows = Vec::with_capacity(words.len() * WORD_FEATURES.len());
         for (place, (word, fits)) in words.iter().zip(&fits).enumerate() {
@@ -178,14 +206,25 @@ impl Utterance<'_> {
             ];
             rows.extend(ratios.map(f32::asinh));
             rows.extend([fits.len() as f32, own.len() as f32 / fits.len() as f32].map(f32::ln));
-            rows.extend(sentence);
+            rows.extend(shared);
             rows.extend([mean(own, Frame::rival_fit), rival_fit].map(f32::asinh));
             rows.extend(snrs.into_iter().chain(self.speech_around).chain(voicing[place]));
             let level = (10.0 * (peaks[place] / loudest).log10()).max(FAINTEST_DB);
             rows.extend([level / 5.0, (30.0 * other_energy / energy).asinh()]);
+            let near = gaps(&words[place.saturating_sub(1)..words.len().min(place + 2)]);
+            let near = near.into_iter().flatten().filter(is_speech).count() as f32;
+            let Word { states, is_weak, .. } = sentence[place];
+            let skipping = (states as f32 / fits.len() as f32).ln().max(0.0);
+            rows.extend([(near / 2.0).asinh(), skipping, f32::from(is_weak), (talk as f32 / 10.0).asinh()]);
         }
         ensure_finite("the scores and samples", &rows)?;
         Ok(rows)
+    }
+
+    fn talk_before(&self, frame: usize) -> usize {
+        let start = frame.checked_sub(self.sound.frames(TALK_SECONDS));
+        let within = self.frames[start.unwrap_or(0)..frame].iter().filter(|frame| frame.is_other_talk()).count();
+        within + if start.is_none() { self.earlier_talk } else { 0 }
     }
 }
 

@@ -6,6 +6,6 @@ mod sound;
 mod voicing;
 
 pub use classifier::Classifier;
-pub use features::{Frame, Utterance, WORD_FEATURES, frames_of};
+pub use features::{Frame, Utterance, WORD_FEATURES, Word, frames_of};
 pub use sound::Sound;
 pub use voicing::VoicingMeter;

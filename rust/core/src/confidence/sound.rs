@@ -38,7 +38,7 @@ impl<'a> Sound<'a> {
 
     pub(super) fn peak(&self, word: &Range<usize>) -> f32 {
         let energies: Vec<_> = word.clone().map(|t| self.energy(t..t + 1)).collect();
-        let count = ((PEAK_SECONDS / self.step).round() as usize).clamp(1, energies.len());
+        let count = self.frames(PEAK_SECONDS).clamp(1, energies.len());
         energies.windows(count).map(|run| run.iter().sum::<f32>() / count as f32).fold(0.0, f32::max)
     }
 
@@ -78,6 +78,10 @@ impl<'a> Sound<'a> {
     fn between(&self, start: f64, end: f64) -> &'a [f32] {
         let [start, end] = [start, end].map(|time| ((time * self.rate).round() as usize).min(self.samples.len()));
         &self.samples[start..end]
+    }
+
+    pub(super) fn frames(&self, seconds: f64) -> usize {
+        (seconds / self.step).round() as usize
     }
 
     fn seconds(&self, frame: usize) -> f64 {
