@@ -78,7 +78,7 @@ def _frames(file: IO[bytes], form: Format, name: str) -> Iterator[av.AudioFrame]
 
 
 def _open(file: IO[bytes], form: Format, options: dict[str, str]) -> InputContainer:
-    return av.open(file, "r", form.codec, container_options=options, metadata_errors="ignore")
+    return av.open(file, "r", form.codec, container_options=options)
 
 
 def _decode_track(
@@ -92,10 +92,10 @@ def _decode_track(
             f"{name}: only the first of its {len(tracks)} audio tracks is read; extract others with ffmpeg"
         )
     track = tracks[0]
-    if track.codec_context is None:
+    if track.cctx is None:
         raise AudioError("its codec is not known; convert it to WAV or FLAC")
     for packet in packets:
-        if packet.size and packet.stream.index == track.index:
+        if packet.size and packet.stream_index == track.index:
             try:
                 yield from track.decode(packet)
             except av.FFmpegError:
@@ -132,7 +132,7 @@ def _is_cut_short(file: IO[bytes], container: InputContainer, seconds_read: floa
         return not _ends_ogg_stream(file.read())
     stated = (container.duration or 0) / av.time_base - _MOST_MISSING_SECONDS
     if kind == "mp3":  # with no length header, the duration is a guess from the size and the bit rate
-        return seconds_read < stated and size < stated * (container.streams.audio[0].bit_rate or 0) / 8
+        return seconds_read < stated and size < stated * (container.streams.audio[0].cctx.bit_rate or 0) / 8
     return kind in ("mov", "matroska", "flac", "wv") and seconds_read < stated
 
 

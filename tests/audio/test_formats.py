@@ -54,6 +54,7 @@ def saved(tmp_path):
         ("opus", "opus", ""),
         ("aac", "adts", ""),
         ("m4a", "ipod", "-ac 2"),
+        ("m4a", "ipod", "-metadata title=caf\udce9"),  # Latin-1, where UTF-8 is due
         ("webm", "webm", ""),
         ("mp4", "mp4", f"{VIDEO} -c:v mpeg4"),
         ("wma", "asf", "-c:a wmav2"),
