@@ -27,9 +27,9 @@ _FALLING = (
     *(f"speech_{where}" for where in ("near", "between", "beside", "before", "after")),
 )
 """A word's confidence can only rise with the first, and fall with these. Left free, it learns accidents."""
-_MEMBERS, _UNITS = 4, 24
+_MEMBERS, _UNITS = 5, 40
 """One network depends much on its seed, so the log odds are the mean of several."""
-_STEPS, _SENTENCES_A_STEP, _LEARNING_RATE, _PRIOR_PRECISION = 5000, 512, 0.02, 4.0
+_STEPS, _SENTENCES_A_STEP, _LEARNING_RATE, _PRIOR_PRECISION = 14000, 512, 0.02, 4.0
 _SOFTNESS = 0.5  # of the minimum over a sentence's words
 _NOISY_WEIGHT, _UNSEEN = 0.05, ("snr", "slow_snr", "level")
 """For recorded words: the weight of a false one in noise, and the features that would tell of that noise."""

@@ -148,7 +148,7 @@ class Trials:
         """A few talkers at once, as in a café. A grammar finds a sentence in that."""
         voices = [self._talk.draw(3 * RATE // FRAME, rng)[0] for _ in range(rng.integers(3, 9))]
         samples = self._distorted(np.sum(voices, axis=0) / np.float32(len(voices) ** 0.5), rng)
-        return _weighed(self._listener.lookalikes(samples, [""] * int(rng.integers(1, 16)), rng), foreign=10)
+        return _weighed(self._listener.lookalikes(samples, [""] * int(rng.integers(1, 16)), rng), foreign=20)
 
     def _user(self, user: User, rng: Generator) -> Iterator[Outcome]:
         """A model of recorded words hears them, other words of the same talkers, noise and other talk."""

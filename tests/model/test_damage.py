@@ -316,8 +316,8 @@ CALLS = {
             paths=(PATH, PATH),
             background=([0], [1]),
             sound=SOUND,
-            sentences=[[(2, 9)]],
-            around=(2, 0.0, 0.5),
+            sentences=[[(2, 9, 2, False)]],
+            around=(2, 0.0, 0.5, 0),
         ),
     ),
     "OnlineDecoder": (
@@ -338,7 +338,13 @@ CALLS = {
     ),
     "Path": (
         lambda **arguments: core.word_features(
-            SCORES, range(3), (core.Path(**arguments), PATH), ([0], [1]), SOUND, [[(2, 9)]], (2, 0, 0)
+            SCORES,
+            range(3),
+            (core.Path(**arguments), PATH),
+            ([0], [1]),
+            SOUND,
+            [[(2, 9, 2, False)]],
+            (2, 0, 0, 0),
         ),
         dict(score=0.0, steps=PATH.steps, models=PATH.models, states=PATH.states),
     ),

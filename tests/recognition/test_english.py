@@ -181,7 +181,7 @@ def test_spot_and_split_give_a_row_for_each_sentence(run, tmp_path):
     assert spotted[0]["start"] == pytest.approx(len(other) / RATE, abs=0.15)
     *within_other_speech, alone = rows("--split")
     assert (alone["text"], alone["in_vocabulary"] > 0.9) == (SAID, True)
-    doubted = alone["in_vocabulary"] - 0.1
+    doubted = 1 - 10 * (1 - alone["in_vocabulary"])  # ten times as much
     assert all(row["rejections"] and row["in_vocabulary"] < doubted for row in within_other_speech)
     with (tmp_path / "call.wav").open("rb") as audio:
         assert run("listen", "--spot", "--words", 5, stdin=audio).stdout == f"{SAID}\n" * 2
@@ -221,6 +221,20 @@ def test_a_spotted_sentence_is_judged_with_the_speech_around_it(judged):
         sides.append((judged[-1]["speech_before"], judged[-1]["speech_after"]))
     assert min(sides[0]) >= 0.5
     assert max(sides[1]) < 0.4
+
+
+@pytest.mark.parametrize("place", [0, -1])
+@pytest.mark.parametrize(("gap", "found"), [(0.3, [SAID]), (0, [])])
+def test_spotting_leaves_out_a_doubtful_word_only_beyond_a_gap(monkeypatch, place, gap, found):
+    def doubt_a_sixth_word(rule, rows, are_recorded):
+        said = [1.0] * len(rows)
+        said[place] = 0.1 if len(rows) == 6 else 1.0
+        return said
+
+    monkeypatch.setattr(Belief, "of_words", doubt_a_sixth_word)
+    parts = [span(0, 4), hiss(gap), span(3, 3)]
+    samples = np.concatenate([hiss(0.5), *(parts if place else parts[::-1]), hiss(0.5)])
+    assert [result.text for result in pynoise.Recognizer(ENGLISH, words=(5, 6)).spot(samples, RATE)] == found
 
 
 def test_a_stream_knows_of_talk_before_an_utterance_and_hears_clear_words_all_the_same(judged):
