@@ -32,8 +32,9 @@ _IN_NOISE = {"wrong grammar": 0.15, "foreign": 0.6}
 MISHEARD_WEIGHT = 0.1
 """Of a wrong sentence where the grammar allowed the right one. Few of those can be told from right ones."""
 _AMID_TALK_SHARE = 0.15  # of commands
-_USERS, _COMMANDS, _LONE_WORDS, _TALK_REPEATS = 80, 50, 6, 3
-"""The last three are for each user. More lone words would teach the rule to reject strangers too."""
+_SENTENCES_OF_TALK = 3  # for each command
+_USERS, _COMMANDS, _LONE_WORDS = 160, 50, 6
+"""The last two are for each user. More lone words would teach the rule to reject strangers too."""
 _ALL_DIGITS = sorted(DIGITS)
 _SWALLOWED = ("a", "an", "the", "of", "me", "i", "to")
 
@@ -160,9 +161,8 @@ class Trials:
             samples = self._distorted(self._overheard(samples, rng) if rng.random() < 0.15 else samples, rng)
             yield from examiner.outcomes(_scene(samples, bank), said, names, rng, spot=False)
             yield from listener.vocabulary(self._no_speech(rng))
-            yield from _TALK_REPEATS * [
-                *listener.vocabulary(self._distorted(self._talk.sentence(rng)[0], rng))
-            ]
+            talk = np.concatenate([self._talk.sentence(rng)[0] for _ in range(_SENTENCES_OF_TALK)])
+            yield from listener.vocabulary(self._distorted(talk, rng))
         for _ in range(_LONE_WORDS):
             yield from listener.vocabulary(self._distorted(user.other_word(rng), rng))
             samples, said = self._talk.phrase(rng, digits=False)
