@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 from typing import Any
@@ -20,15 +20,13 @@ from pynoise.errors import CorpusError
 from pynoise.model import Condition
 from pynoise.model.bundled import SAMPLE
 from pynoise.parallel.jobs import job_count
-from pynoise.recognition.batch import map_audio
-from pynoise.recognition.recognizer import Recognizer
+from pynoise.recognition.batch import Work, map_audio, one_by_one
+from pynoise.recognition.recognizer import Recognizer, recognizing
 from pynoise.results.formats import Outcome
 from pynoise.results.writing import Format
 
 _FORMATS: tuple[Format, ...] = ("tsv", "csv", "jsonl", "json", "ctm")
 _LEAST_INPUTS_TO_FORK = 300  # fewer do not repay the start
-
-Task = Callable[[Utterance], Outcome]
 
 
 @click.command("decode")
@@ -79,14 +77,16 @@ def command(
     utterances = scan_inputs(*inputs, *([SAMPLE] if sample else []), channel=channel)
     if settings["oracle"]:
         _check_conditions(utterances)
-    method = recognizer.spot if spot else recognizer.split if split else recognizer.recognize
     # Threads that no input takes are left to the inputs themselves.
     spare = 1 if scheduler else max(1, job_count(jobs) // len(utterances))
-    task: Task = functools.partial(method, jobs=spare)
-    with _workers(task, scheduler, job_count(jobs), len(utterances)) as (task, executor):
+    work: Work[Any] = recognizing(recognizer, None, spare)
+    if spot or split:
+        pieces = functools.partial(recognizer.spot if spot else recognizer.split, jobs=spare)
+        work = functools.partial(one_by_one, pieces)
+    with _workers(work, scheduler, job_count(jobs), len(utterances)) as (work, executor):
 
         def decode(inputs: Iterable[Utterance]) -> Iterator[Outcome]:
-            return map_audio(task, inputs, jobs, executor)
+            return map_audio(work, inputs, jobs, executor)
 
         note = vocabulary_note(settings["grammar"], recognizer.bank.vocabulary)
         write_batch(decode, utterances, output, form, resume=resume, spans=spot or split, note=note)
@@ -94,17 +94,17 @@ def command(
 
 @contextmanager
 def _workers(
-    task: Task, scheduler: str | None, jobs: int, inputs: int
-) -> Iterator[tuple[Task, Executor | None]]:
-    """The task to send and where to: a cluster, copies of this process, or with None its threads."""
+    work: Work[Any], scheduler: str | None, jobs: int, inputs: int
+) -> Iterator[tuple[Work[Any], Executor | None]]:
+    """The work to send and where to: a cluster, copies of this process, or with None its threads."""
     if scheduler is not None or jobs == 1 or inputs < _LEAST_INPUTS_TO_FORK or sys.platform != "linux":
         with cluster(scheduler) as executor:
-            yield task, executor
+            yield work, executor
         return
     from pynoise.parallel.forks import forked
 
     try:
-        with forked(task, jobs) as workers:
+        with forked(work, jobs) as workers:
             yield workers
     except BrokenExecutor:
         raise click.ClickException("a worker was killed; if memory ran out, use fewer --jobs") from None

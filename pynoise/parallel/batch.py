@@ -1,6 +1,5 @@
 """One task over many inputs, lazily and in order: on threads, or on the workers of any executor."""
 
-import functools
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -28,24 +27,20 @@ class InputKind(Protocol[T]):
 
 
 def map_batch(
-    task: Callable[[T], U],
+    work: Callable[[list[T]], list[U]],
     inputs: Iterable[T],
     kind: InputKind[T],
     jobs: int | None = None,
     executor: Executor | None = None,
 ) -> Iterator[U]:
-    """Yield `task(item)` for each of `inputs`, in order, reading only a little ahead.
+    """Yield the outputs of `work` on chunks of `inputs`, in order, reading only a little ahead.
 
     `jobs` counts threads, and defaults to all cores. With an `executor` it counts the tasks that run at
-    once, and defaults to its size. For other processes `task` must pickle, as a bound method of a
+    once, and defaults to its size. For other processes `work` must pickle, as a bound method of a
     picklable object does; `PluginError` says if it does not. An error of `inputs` is raised in its turn.
     """
     width = width_of(executor, jobs)
-    if executor is None and width == 1:
-        yield from map(task, inputs)
-        return
     source = _Source(map(kind.snapshot, inputs))
-    work = functools.partial(_map_chunk, task)
     if executor is None:
         done = map_on_threads(work, _chunks(source, kind, width, _THREAD_CHUNK_SECONDS), width)
     elif isinstance(executor, ThreadPoolExecutor):
@@ -54,15 +49,11 @@ def map_batch(
     else:
         # Two chunks for each worker, so that one travels while the other is worked on.
         chunks = _chunks(map(kind.portable, source), kind, width, _WORKER_CHUNK_SECONDS)
-        done = map_on_threads(RemoteTask(executor, task).map, chunks, 2 * width)
+        done = map_on_threads(RemoteTask(executor, work).map, chunks, 2 * width)
     for outputs in done:
         yield from outputs
     if source.failure:
         raise source.failure
-
-
-def _map_chunk(task: Callable[[T], U], chunk: list[T]) -> list[U]:
-    return [*map(task, chunk)]
 
 
 class _Source(Generic[T]):

@@ -21,7 +21,7 @@ class RemoteTask(Generic[T, U]):
     A chunk of inputs carries only the task's digest. The task follows when a worker says that it lacks it.
     """
 
-    def __init__(self, executor: Executor, task: Callable[[T], U]) -> None:
+    def __init__(self, executor: Executor, task: Callable[[list[T]], list[U]]) -> None:
         import hashlib
 
         try:
@@ -81,7 +81,7 @@ def _serve(
         _kept[digest] = task
         if len(_kept) > _TASKS_KEPT:
             del _kept[next(iter(_kept))]
-    return worker, [*map(task, chunk)]
+    return worker, task(chunk)
 
 
 def _unpickle(pickled: bytes, host: str) -> Callable[[Any], Any]:

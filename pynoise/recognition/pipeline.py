@@ -1,4 +1,4 @@
-"""The way of one utterance: front end, compensations, search, confidence."""
+"""The way of one utterance after the front end: compensations, search, confidence."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -12,9 +12,10 @@ from pynoise.contracts.noise import Noise
 from pynoise.contracts.scene import Scene
 from pynoise.core.arrays import Floats
 from pynoise.errors import PluginError
-from pynoise.model import Analysis, Bank, Model
+from pynoise.model import Bank, Model
 from pynoise.plugin_system import registry
-from pynoise.recognition.options import Options, Source
+from pynoise.recognition.analysed import Analysed
+from pynoise.recognition.options import Options
 from pynoise.recognition.search import Search
 from pynoise.recognition.verdict import conclude
 from pynoise.results import Rejection, Result, Word
@@ -23,7 +24,6 @@ from pynoise.results import Rejection, Result, Word
 _EDGE_SECONDS = 0.06
 # Do not warn that no sentence fits into audio shorter than this.
 _TRIVIAL_SECONDS = 0.5
-_TRIMMED_SECONDS, _PAUSE_FRAMES = 0.8, 6
 _LARGEST_FEATURE = 1e9  # the core's limit
 
 _Timed = TypeVar("_Timed", Word, Rejection)
@@ -62,25 +62,16 @@ class Pipeline:
 
     def recognize(
         self,
-        samples: Floats,
-        models: tuple[Model, ...],
+        analysed: Analysed,
         search: Search,
         options: Options,
-        source: Source,
         *,
-        features: Floats | None = None,
         scores: Floats | None = None,
         noise: Noise | None = None,
     ) -> Result:
-        """Decode mono samples at the rate of `models` as one utterance.
-
-        A stream passes the `features` and `scores` that it already has, and the `noise` that it tracked.
-        """
-        analysis = models[0].analysis
-        rate, duration = analysis.sample_rate, len(samples) / analysis.sample_rate
-        samples, cuts = analysis.clean(samples)
-        if features is None:
-            features = _features_of(samples, analysis)
+        """Decode one utterance. A stream passes the `scores` that it has, and the `noise` that it tracked."""
+        samples, features, models, source, cuts, duration = analysed
+        rate = models[0].analysis.sample_rate
         scene = Scene(samples, features, models, self.noise or noise, source.condition, source.speaker)
         result, scores = None, None if self.compensates else scores
         if len(features):
@@ -123,14 +114,6 @@ class Pipeline:
             if scene.frame_step != 1:  # a rough scene serves only its own plugin's passes
                 scene = replace(scene, frame_step=1)
         return scene
-
-
-def _features_of(samples: Floats, analysis: Analysis) -> Floats:
-    """A clip too short for pauses is a trimmed word. A front end with a memory hears it between two."""
-    if not analysis.can_stream or len(samples) > _TRIMMED_SECONDS * analysis.sample_rate:
-        return analysis.extract(samples)
-    pause = _PAUSE_FRAMES * analysis.frame_samples
-    return analysis.extract(np.pad(samples, pause))[_PAUSE_FRAMES:-_PAUSE_FRAMES]
 
 
 def _can_replace(new: object, old: Floats) -> bool:

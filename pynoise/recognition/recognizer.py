@@ -21,7 +21,8 @@ from pynoise.grammar.network import Network
 from pynoise.grammar.spelling import spelt_out
 from pynoise.model import Bank, Condition, read_lexicon
 from pynoise.parallel.jobs import job_count
-from pynoise.recognition.batch import map_audio, raising
+from pynoise.recognition.analysed import Analysed, analyse
+from pynoise.recognition.batch import Work, in_two_steps, map_audio, raising
 from pynoise.recognition.noise import Recording, load_noise
 from pynoise.recognition.options import Options, Source
 from pynoise.recognition.pipeline import Pipeline
@@ -140,13 +141,7 @@ class Recognizer:
         Raises:
             AudioError: if the audio cannot be read, is too long, or has a lower rate than the model takes.
         """
-        with self._open(audio, sample_rate) as reader:
-            if self._options.task == "words" and reader.duration > _STREAM_ABOVE_SECONDS:
-                pieces = self._pieces(reader, audio, jobs, spot=False)
-                result = Result.joined(pieces, reader.duration, self._options.nbest)
-            else:
-                result = self._whole(reader, audio, self._search, self._options)
-        return _in_recording(result, audio)
+        return self._finish(audio, self._begin(audio, sample_rate, jobs))
 
     def split(self, audio: Audio, sample_rate: int | None = None, *, jobs: int | None = None) -> list[Result]:
         """A result for each utterance of a recording of any length, rejected ones too.
@@ -202,8 +197,12 @@ class Recognizer:
             raise TypeError("inputs must be a list of files; for a manifest, pass pynoise.read_corpus(path)")
         if errors not in ("raise", "return"):
             raise ValueError(f"errors must be 'raise' or 'return', not {errors!r}")
-        task = functools.partial(self.recognize, sample_rate=sample_rate, jobs=1)
-        outcomes = map_audio(task, inputs, None if jobs is None else job_count(jobs), executor)
+        work = recognizing(self, sample_rate, jobs=1)
+        if jobs == 1 and executor is None and isinstance(inputs, Iterator):
+            # Its next input may wait for this result, so it is not read ahead.
+            outcomes: Iterator[Result | AudioError] = (work([audio])[0] for audio in inputs)
+        else:
+            outcomes = map_audio(work, inputs, None if jobs is None else job_count(jobs), executor)
         return raising(outcomes) if errors == "raise" else outcomes
 
     def session(self, sample_rate: int, *, partial: bool = True, spot: bool = False) -> Session:
@@ -236,7 +235,9 @@ class Recognizer:
         transcript = spelt_out(Network.sequence(said), self.bank.lexicon.knows)
         search = self._search_for(transcript, with_filler=True, with_contrasts=True)
         with self._open(audio, sample_rate) as reader:
-            result = self._whole(reader, audio, search, self._options._replace(task="transcript", nbest=1))
+            analysed = self._analysed(reader, self._source(reader, audio)._replace(name=None))
+        options = self._options._replace(task="transcript", nbest=1)
+        result = self._pipeline.recognize(analysed, search, options)
         if said and not result.words:
             raise AudioError(f"the sound is too short for its {len(said)} words; check the transcript")
         return _in_recording(result, audio)
@@ -266,7 +267,20 @@ class Recognizer:
             return Source(reader.name)
         return Source(reader.name, audio.speaker, Condition.of(audio) if self._oracle else None)
 
-    def _whole(self, reader: AudioReader, audio: Audio, search: Search, options: Options) -> Result:
+    def _begin(self, audio: Audio, sample_rate: int | None, jobs: int | None) -> Analysed | Result:
+        """As far as the front end. A long recording is decoded at once, as a stream."""
+        with self._open(audio, sample_rate) as reader:
+            if self._options.task == "words" and reader.duration > _STREAM_ABOVE_SECONDS:
+                pieces = self._pieces(reader, audio, jobs, spot=False)
+                return Result.joined(pieces, reader.duration, self._options.nbest)
+            return self._analysed(reader, self._source(reader, audio))
+
+    def _finish(self, audio: Audio, begun: Analysed | Result) -> Result:
+        if isinstance(begun, Analysed):
+            begun = self._pipeline.recognize(begun, self._search, self._options)
+        return _in_recording(begun, audio)
+
+    def _analysed(self, reader: AudioReader, source: Source) -> Analysed:
         check_bandwidth(reader.sample_rate, self.bank.analysis.sample_rates[0], reader.name)
         if reader.duration > MAX_UNBROKEN_SECONDS:
             raise AudioError(
@@ -274,11 +288,9 @@ class Recognizer:
                 f"not {reader.duration:.0f} s; apply the grammar to each utterance with --split or --spot, "
                 "or divide the audio"
             )
-        models, source = self._pipeline.models_for(reader.sample_rate), self._source(reader, audio)
+        models = self._pipeline.models_for(reader.sample_rate)
         samples = resample(reader.read(), reader.sample_rate, models[0].analysis.sample_rate)
-        if options.task == "transcript":
-            source = source._replace(name=None)
-        return self._pipeline.recognize(samples, models, search, options, source)
+        return analyse(samples, models, source)
 
     def _pieces(self, reader: AudioReader, audio: Audio, jobs: int | None, *, spot: bool) -> list[Result]:
         check_bandwidth(reader.sample_rate, self.bank.analysis.sample_rates[0], reader.name)
@@ -314,6 +326,12 @@ class Recognizer:
         parts = self._pipeline, self._search, first_pass, frames
         origin = start * frames.count(1.0)
         return Session(*parts, options, source, rate, live=live, partial=partial, origin=origin)
+
+
+def recognizing(recognizer: Recognizer, sample_rate: int | None, jobs: int) -> Work[Result]:
+    """`recognize`, as the work of a batch."""
+    begin = functools.partial(recognizer._begin, sample_rate=sample_rate, jobs=jobs)
+    return functools.partial(in_two_steps, begin, recognizer._finish)
 
 
 def _with_lexicon(bank: Bank, lexicon: StrPath | Mapping[str, str] | None) -> Bank:

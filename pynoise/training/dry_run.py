@@ -14,6 +14,7 @@ from pynoise.grammar.network import Network
 from pynoise.model import SILENCE, Analysis, Bank, Condition, Lexicon, Model
 from pynoise.model.analysis import MissingCepstraError
 from pynoise.plugin_system import registry
+from pynoise.recognition.analysed import analyse
 from pynoise.recognition.options import Options, Source
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
@@ -38,7 +39,7 @@ def dry_run(
     for spec in chain:
         name, step = registry.resolve("compensation", spec)
         try:
-            Pipeline(bank, [spec]).recognize(hiss, bank.models, search, Options(), Source())
+            Pipeline(bank, [spec]).recognize(analyse(hiss, bank.models, Source()), search, Options())
         except MissingCepstraError:
             raise
         except PluginError as error:

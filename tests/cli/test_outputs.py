@@ -262,7 +262,7 @@ def test_a_killed_worker_ends_the_batch_with_a_message(here, monkeypatch):
         os.kill(os.getpid(), signal.SIGKILL)
 
     parent = os.getpid()
-    monkeypatch.setattr(pynoise.Recognizer, "recognize", die)
+    monkeypatch.setattr(pynoise.Utterance, "open", die)
     assert "a worker was killed" in invoke(f"decode {many(here, 400)} -m d.model -j 2", 1).stderr
 
 

@@ -30,7 +30,7 @@ from pynoise import AudioError, PluginError, Recognizer, Result
 from pynoise.cli import cluster
 from pynoise.experiments import evaluate
 from pynoise.parallel import workers
-from pynoise.recognition.batch import map_audio
+from pynoise.recognition.batch import map_audio, one_by_one
 
 fork = pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 
@@ -40,7 +40,8 @@ def processes(method="spawn"):
 
 
 def decode(recognizer, inputs, executor=None, jobs=None):
-    return map_audio(partial(recognizer.recognize, sample_rate=8000), inputs, jobs, executor)
+    work = partial(one_by_one, partial(recognizer.recognize, sample_rate=8000))
+    return map_audio(work, inputs, jobs, executor)
 
 
 class Echo:
@@ -141,7 +142,7 @@ def test_the_model_travels_once_and_the_inputs_in_chunks():
 
 def test_any_method_of_a_picklable_object_runs_on_workers(bank, paths, pool):
     align = partial(Recognizer(bank).align, text="up")
-    assert list(map_audio(align, paths[:3], None, pool)) == [*map(align, paths[:3])]
+    assert list(map_audio(partial(one_by_one, align), paths[:3], None, pool)) == [*map(align, paths[:3])]
 
 
 def test_workers_that_forget_still_finish():
@@ -152,7 +153,7 @@ def test_workers_that_forget_still_finish():
 def test_a_worker_keeps_only_a_few_recognisers():
     for number in range(10):
         list(decode(Echo(str(number)), [[0]], Inline()))
-    assert [task([0]).tags[0] for task in workers._kept.values()] == ["6", "7", "8", "9"]
+    assert [task([[0]])[0].tags[0] for task in workers._kept.values()] == ["6", "7", "8", "9"]
 
 
 def test_a_plugin_that_a_worker_lacks_is_named(bank, paths, pool, monkeypatch):

@@ -109,6 +109,22 @@ def test_batches_are_lazy(digits):
     assert [result.text for result in itertools.islice(results, 3)] == [SAID] * 3
 
 
+def test_one_job_asks_an_iterator_for_nothing_ahead(digits):
+    asked = []
+    results = digits.recognize_many((asked.append(n) or pynoise.SAMPLE for n in range(9)), jobs=1)
+    assert [len(asked) for _ in results] == [*range(1, 10)]
+
+
+def test_a_batch_of_short_long_and_broken_audio_equals_each_alone():
+    recognizer, speech = pynoise.Recognizer(), pynoise.read_audio(pynoise.SAMPLE)[0]
+    inputs = [np.tile(speech, 8) if n % 9 == 4 else speech[: 12000 + 1000 * n] for n in range(30)]
+    alone = [recognizer.recognize(audio, 16000) for audio in inputs]
+    inputs.insert(17, "absent.wav")
+    outcomes = [*recognizer.recognize_many(inputs, 16000, jobs=1, errors="return")]
+    assert isinstance(outcomes.pop(17), pynoise.AudioError)
+    assert outcomes == alone
+
+
 def test_a_broken_file_raises_in_its_turn_or_is_returned(digits):
     paths = [pynoise.SAMPLE, "absent.wav", pynoise.SAMPLE]
     results = digits.recognize_many(paths)

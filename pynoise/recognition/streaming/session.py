@@ -10,6 +10,7 @@ from pynoise.audio import Samples, StreamConverter
 from pynoise.contracts.noise import Noise
 from pynoise.core.arrays import Floats
 from pynoise.errors import AudioError
+from pynoise.recognition.analysed import analyse
 from pynoise.recognition.options import Options, Source, Surroundings
 from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
@@ -189,13 +190,12 @@ class Session:
         frames = self._frames
         # The last frame's window reaches past its step.
         tail = round(2 * frames.analysis.lead_seconds * frames.analysis.sample_rate)
+        samples = frames.samples[start * frames.step : end * frames.step + (0 if frames.features else tail)]
+        features = frames.features[start:end] if frames.features else None
         result = self._pipeline.recognize(
-            frames.samples[start * frames.step : end * frames.step + (0 if frames.features else tail)],
-            frames.models,
+            analyse(samples, frames.models, self._source, features),
             self._search,
             self._options._replace(surroundings=surroundings),
-            self._source,
-            features=frames.features[start:end] if frames.features else None,
             scores=frames.scores[start:end] if frames.features and self._first_pass.keeps_scores else None,
             noise=self._noise_in(pauses) if self._pipeline.compensates else None,
         )
