@@ -29,7 +29,7 @@ from pynoise.recognition.pipeline import Pipeline
 from pynoise.recognition.search import Search
 from pynoise.recognition.streaming.first_pass import FirstPass
 from pynoise.recognition.streaming.frames import BlockFrames, Frames, StreamedFrames
-from pynoise.recognition.streaming.parts import side_by_side
+from pynoise.recognition.streaming.parts import in_blocks, side_by_side
 from pynoise.recognition.streaming.session import Session
 from pynoise.recognition.verdict import without_overheard
 from pynoise.results import Result
@@ -40,7 +40,7 @@ MAX_UNBROKEN_SECONDS = 600
 """The limit on audio that one sentence of a grammar, or a transcript, spans."""
 
 _STREAM_ABOVE_SECONDS = 20
-_READ_SECONDS = 10
+_READ_SECONDS = 5
 
 Audio = File | Samples | Utterance
 Method = Compensation | Preparable | str
@@ -298,10 +298,10 @@ class Recognizer:
         source, rate = self._source(reader, audio)._replace(name=None), analysis.sample_rate
         session_at = functools.partial(self._session, rate, source, spot=spot, live=False, partial=False)
         chunks, jobs = _converted(reader, rate), job_count(jobs)
+        second = round(1 / analysis.frame_seconds) * analysis.frame_samples  # whole frames
         if jobs == 1 or reader.duration <= _STREAM_ABOVE_SECONDS:
-            pieces = list(_fed(session_at(), chunks))
+            pieces = list(_fed(session_at(), in_blocks(chunks, second)))
         else:
-            second = round(1 / analysis.frame_seconds) * analysis.frame_samples  # whole frames
             pieces = list(side_by_side(session_at, chunks, second, reader.duration, jobs))
         reject = self._options.reject
         is_judged = self._options.task == "words" and not spot and reject

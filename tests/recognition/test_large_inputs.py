@@ -22,10 +22,12 @@ def recording():
 
 @pytest.mark.parametrize("model", ["english", pytest.param("digits", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("method", ["split", "spot"])
-def test_the_parts_of_a_long_recording_give_the_results_of_one_stream(recording, model, method):
+def test_the_parts_of_a_long_recording_give_the_results_of_one_stream(monkeypatch, recording, model, method):
     decode = getattr(pynoise.Recognizer(model, words=5), method)
     alone = decode(recording, RATE, jobs=1)
     assert sum(result.text == SAID for result in alone) >= 3
+    assert decode(recording, RATE, jobs=2) == alone
+    monkeypatch.setattr("pynoise.recognition.streaming.parts._BLOCK_SECONDS", 5)  # for many more parts
     assert decode(recording, RATE, jobs=3) == alone == decode(recording, RATE, jobs=8)
 
 

@@ -17,8 +17,8 @@ from pynoise.recognition.streaming.session import Session
 from pynoise.recognition.streaming.tape import Tape
 from pynoise.results import Result
 
-# The first few blocks of a part are decoded twice, so parts are as long as memory allows.
-_BLOCK_SECONDS, _LEAST_BLOCKS = 5, 4
+# The start of a part is decoded twice, so parts are as long as memory allows.
+_BLOCK_SECONDS, _LEAST_BLOCKS = 20, 4
 _MOST_SAMPLES = 2_400_000
 
 
@@ -37,7 +37,6 @@ def side_by_side(
 
     `session_at` makes a session that starts that many seconds into the recording.
     """
-    size = _BLOCK_SECONDS * second
     # The parts are alike and fill whole rounds of the threads, so that none waits at the end.
     rounds = math.ceil(seconds * second / jobs / _MOST_SAMPLES)
     count = max(math.ceil(seconds / jobs / rounds / _BLOCK_SECONDS), _LEAST_BLOCKS)
@@ -51,7 +50,7 @@ def side_by_side(
 
     session = session_at(0)
     with ThreadPoolExecutor(jobs) as pool:
-        blocks = _blocks(chunks, size)
+        blocks = in_blocks(chunks, second)
         spans = enumerate(iter(lambda: list(islice(blocks, count)), []))
         for part in in_order(lambda span: pool.submit(decode, *span), spans, ahead=jobs + 1):
             for block, results, restart in zip(part.blocks, part.results, part.restarts, strict=True):
@@ -62,9 +61,9 @@ def side_by_side(
     yield from session.finish()
 
 
-def _blocks(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
-    """The same samples, `size` at a time."""
-    tape = Tape()
+def in_blocks(chunks: Iterable[Floats], second: int) -> Iterator[Floats]:
+    """The same samples, of which `second` make a second, in the blocks that a session takes fastest."""
+    tape, size = Tape(), _BLOCK_SECONDS * second
     for chunk in chunks:
         tape.append(chunk)
         while tape.end - tape.start >= size:

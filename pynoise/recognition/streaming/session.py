@@ -27,7 +27,7 @@ _AROUND_SECONDS, _EARLIER_SECONDS = 0.2, 1.5
 _SURE = 0.9
 _PARTIAL_SECONDS = 0.2
 _RETRY_SECONDS = 0.06  # between two looks at the audio that the front end has not finished
-_MOST_SECONDS_AT_ONCE = 5
+_MOST_SECONDS_AT_ONCE = 20  # the encoder and the search push each other out of the cache, so turns are long
 _LEAST_NOISE_SECONDS = 0.4
 
 
