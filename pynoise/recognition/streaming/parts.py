@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from pynoise.core.arrays import Floats
 from pynoise.parallel.jobs import in_order
 from pynoise.recognition.streaming.session import Session
@@ -20,6 +22,7 @@ from pynoise.results import Result
 # The start of a part is decoded twice, so parts are as long as memory allows.
 _BLOCK_SECONDS, _LEAST_BLOCKS = 20, 4
 _MOST_SAMPLES = 2_400_000
+_EARLY_HANDOVERS = 5  # the chances to take over within the first block
 
 
 class _Part(NamedTuple):
@@ -42,6 +45,7 @@ def side_by_side(
     count = max(math.ceil(seconds / jobs / rounds / _BLOCK_SECONDS), _LEAST_BLOCKS)
 
     def decode(number: int, blocks: list[Floats]) -> _Part:
+        blocks[:1] = np.array_split(blocks[0], _EARLY_HANDOVERS)
         part = _Part(session_at(number * count * _BLOCK_SECONDS), blocks, [], [])
         for block in blocks:
             part.results.append(part.session.feed(block))
