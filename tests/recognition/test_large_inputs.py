@@ -27,7 +27,7 @@ def test_the_parts_of_a_long_recording_give_the_results_of_one_stream(monkeypatc
     alone = decode(recording, RATE, jobs=1)
     assert sum(result.text == SAID for result in alone) >= 3
     assert decode(recording, RATE, jobs=2) == alone
-    monkeypatch.setattr("pynoise.recognition.streaming.parts._BLOCK_SECONDS", 5)  # for many more parts
+    monkeypatch.setattr("pynoise.recognition.streaming.parts.BLOCK_SECONDS", 5)  # for many more parts
     assert decode(recording, RATE, jobs=3) == alone == decode(recording, RATE, jobs=8)
 
 

@@ -15,12 +15,12 @@ import numpy as np
 
 from pynoise.core.arrays import Floats
 from pynoise.parallel.jobs import in_order
-from pynoise.recognition.streaming.session import Session
+from pynoise.recognition.streaming.session import BLOCK_SECONDS, Session
 from pynoise.recognition.streaming.tape import Tape
 from pynoise.results import Result
 
 # The start of a part is decoded twice, so parts are as long as memory allows.
-_BLOCK_SECONDS, _LEAST_BLOCKS = 20, 4
+_LEAST_BLOCKS = 4
 _MOST_SAMPLES = 2_400_000
 _EARLY_HANDOVERS = 5  # the chances to take over within the first block
 
@@ -42,11 +42,11 @@ def side_by_side(
     """
     # The parts are alike and fill whole rounds of the threads, so that none waits at the end.
     rounds = math.ceil(seconds * second / jobs / _MOST_SAMPLES)
-    count = max(math.ceil(seconds / jobs / rounds / _BLOCK_SECONDS), _LEAST_BLOCKS)
+    count = max(math.ceil(seconds / jobs / rounds / BLOCK_SECONDS), _LEAST_BLOCKS)
 
     def decode(number: int, blocks: list[Floats]) -> _Part:
         blocks[:1] = np.array_split(blocks[0], _EARLY_HANDOVERS)
-        part = _Part(session_at(number * count * _BLOCK_SECONDS), blocks, [], [])
+        part = _Part(session_at(number * count * BLOCK_SECONDS), blocks, [], [])
         for block in blocks:
             part.results.append(part.session.feed(block))
             part.restarts.append(part.session.restart)
@@ -67,7 +67,7 @@ def side_by_side(
 
 def in_blocks(chunks: Iterable[Floats], second: int) -> Iterator[Floats]:
     """The same samples, of which `second` make a second, in the blocks that a session takes fastest."""
-    tape, size = Tape(), _BLOCK_SECONDS * second
+    tape, size = Tape(), BLOCK_SECONDS * second
     for chunk in chunks:
         tape.append(chunk)
         while tape.end - tape.start >= size:

@@ -27,8 +27,10 @@ _AROUND_SECONDS, _EARLIER_SECONDS = 0.2, 1.5
 _SURE = 0.9
 _PARTIAL_SECONDS = 0.2
 _RETRY_SECONDS = 0.06  # between two looks at the audio that the front end has not finished
-_MOST_SECONDS_AT_ONCE = 20  # the encoder and the search push each other out of the cache, so turns are long
 _LEAST_NOISE_SECONDS = 0.4
+
+BLOCK_SECONDS = 20
+"""The most audio taken at once. It is long, as encoder and search push each other out of the cache."""
 
 
 class Session:
@@ -72,7 +74,7 @@ class Session:
             AudioError: if the chunk is not audio, or the session has finished.
         """
         samples, results = self._open().feed(chunk), list[Result]()
-        size = _MOST_SECONDS_AT_ONCE * self._frames.analysis.sample_rate
+        size = BLOCK_SECONDS * self._frames.analysis.sample_rate
         for start in range(0, len(samples), size):
             self._frames.feed(samples[start : start + size], last=False)
             results += self._advance()
