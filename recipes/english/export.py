@@ -1,4 +1,4 @@
-"""The trained network and its states as a pynoise model."""
+"""The trained network and its states as a pynoise model, and back."""
 
 from itertools import chain
 from pathlib import Path
@@ -8,8 +8,8 @@ import alignment
 import detail
 import numpy as np
 import torch
-from gaussians import States
-from network import BOTTLENECK, Network
+from gaussians import SILENT, Mixture, States, context_of
+from network import Network
 from numpy.typing import NDArray
 from speech import RATE
 from talk import DIGITS
@@ -20,35 +20,51 @@ from pynoise.model import Dictionary, Phones, Settings
 
 # Chosen on the dev sets. Each row is the chance to stay, step and skip.
 _SILENCE, _FILLER, _PHONE = (0.9, 0.1, 0), (0.9, 0.1, 0), (0.5, 0.48, 0.02)
-_SILENCE_BONUS = 1.5
+SILENCE_BONUS = 1.5
 """Added to the log likelihood of silence: a pause is longer, and more common, than any state of a word."""
 _WORD_PENALTY, _BEAM = 2.0, 55.0
 _LARGEST_RUN = 2**15 // 127 - 8  # less what rounding can add to 16 weights
 _SPEECH_LEVEL = -26.0  # the encoder ignores the level
 
 
+@torch.no_grad()
 def to_bank(
-    network: Network, states: States, pairs: list[detail.Pair], dictionary: alignment.Dictionary
+    network: Network,
+    states: States,
+    filler: Mixture,
+    pairs: list[detail.Pair],
+    dictionary: alignment.Dictionary,
 ) -> Bank:
     """A bank with no judge yet."""
     spelt = {word: [tuple(map(str.upper, way)) for way in ways] for word, ways in dictionary.items()}
-    transitions = [_SILENCE, _FILLER, *[_PHONE] * len(states.contexts)]
-    phones = Phones(states.contexts)
+    transitions = [_SILENCE, _FILLER, *[_PHONE] * SILENT]
+    phones = Phones(map(context_of, range(SILENT)))
     hmms = [SILENCE, FILLER], [1, 1], transitions, phones
     lexicon = Lexicon(*hmms, Dictionary.of(spelt), sorted(DIGITS), **word_lists())
-    means = torch.cat([states.silence.means, states.filler.means, states.means]).half().float().numpy()
+    means = torch.cat([states.silence.means, filler.means, states.means]).half().float().numpy()
     log_weights = (
-        states.silence.log_weights + _SILENCE_BONUS,
-        states.filler.log_weights,
+        states.silence.log_weights + SILENCE_BONUS,
+        filler.log_weights,
         torch.zeros(len(phones)),
     )
-    sizes = [len(states.silence.means), len(states.filler.means), *[1] * len(phones)]
+    sizes = [len(states.silence.means), len(filler.means), *[1] * len(phones)]
     owners = np.repeat(np.arange(len(sizes)), sizes)
     mixtures = core.Mixtures(means, np.ones_like(means), torch.cat(log_weights).exp().numpy(), owners)
-    analysis = Analysis("encoder", RATE, _arrays(network, states, pairs))
+    analysis = Analysis("encoder", RATE, _arrays(network, pairs))
     return Bank(
         (Model(analysis, lexicon, mixtures, _SPEECH_LEVEL),), Settings((), _WORD_PENALTY, None, _BEAM)
     )
+
+
+def states_of(bank: Bank) -> States:
+    silence, phones = (
+        bank.models[0].mixtures.select(list(states))
+        for states in (bank.lexicon.states_of(SILENCE), bank.lexicon.phone_states)
+    )
+    means, weights, phone_means = (
+        torch.tensor(x).float() for x in (silence.means, silence.weights, phones.means)
+    )
+    return States(Mixture(means, weights.log() - SILENCE_BONUS), phone_means)
 
 
 def word_lists() -> dict[str, Any]:
@@ -61,20 +77,14 @@ def word_lists() -> dict[str, Any]:
     return {"contrasts": rows("contrasts.txt"), "weak_words": [*chain(*rows("weak-words.txt"))]}
 
 
-@torch.no_grad()
-def _arrays(network: Network, states: States, pairs: list[detail.Pair]) -> dict[str, NDArray[Any]]:
+def _arrays(network: Network, pairs: list[detail.Pair]) -> dict[str, NDArray[Any]]:
     arrays: dict[str, NDArray[Any]] = {}
     for name, layer in network.dense_layers().items():
         arrays |= _dense(name, layer.weight, layer.bias)
     for number, block in enumerate(network.blocks):
         arrays[f"blocks.{number}.taps"] = block.taps.detach().numpy()
         arrays[f"blocks.{number}.ahead"] = np.array([block.ahead], np.int32)
-    # The projection is folded into the last layer, once for each of its two frames.
-    output = network.output
-    weight = states.projection.T @ output.weight.view(2, BOTTLENECK, -1)
-    bias = (output.bias.view(2, BOTTLENECK) - states.centre) @ states.projection
-    arrays |= _dense("output", weight.flatten(0, 1), bias.flatten())
-    early, late, offset = detail.estimate(pairs, weight.flatten(0, 1))
+    early, late, offset = detail.estimate(pairs, network.output.weight)
     arrays |= _dense("detail.0", early, offset) | _dense("detail.1", late, torch.zeros_like(offset))
     return arrays | {"detail.after": np.array([detail.AFTER], np.int32)}
 

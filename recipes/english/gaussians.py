@@ -12,22 +12,22 @@ from torch import Tensor
 
 from pynoise.model import Context
 
-_NEIGHBOURS = (*PHONES, None)
+NEIGHBOURS = (*PHONES, None)
 """None stands for the edge of a word."""
 _FIRST_BATCH = 1_000_000  # far from those that trained the network
 HALVES = 2 * PAUSE
-SILENT = HALVES * len(_NEIGHBOURS)
-"""The class of silence. Every other class is a half of a phone beside one of `_NEIGHBOURS`."""
-_HALF_OF = torch.arange(SILENT) // len(_NEIGHBOURS)
-_SIDE_OF = _HALF_OF % 2 * len(_NEIGHBOURS) + torch.arange(SILENT) % len(_NEIGHBOURS)
-_PARTS = torch.cat([torch.nn.functional.one_hot(part) for part in (_HALF_OF, _SIDE_OF)], dim=1).float()
+SILENT = HALVES * len(NEIGHBOURS)
+"""The class of silence. Every other class is a half of a phone beside one of `NEIGHBOURS`."""
+_HALF_OF = torch.arange(SILENT) // len(NEIGHBOURS)
+_SIDE_OF = _HALF_OF % 2 * len(NEIGHBOURS) + torch.arange(SILENT) % len(NEIGHBOURS)
+PARTS = torch.cat([torch.nn.functional.one_hot(part) for part in (_HALF_OF, _SIDE_OF)], dim=1).float()
 """A class is its half-phone, plus its neighbour on that side. So one that was never heard has a mean too."""
 
 DIMENSION = 96
 _SHRINKAGE = 0.4  # of the shared covariance, towards the identity
 _TEMPERATURE = 3.0
 _PRIOR_FRAMES = 30
-"""A mean leans towards the sum of its `_PARTS` as if so many frames lay there."""
+"""A mean leans towards the sum of its `PARTS` as if so many frames lay there."""
 _COMMON_FRAMES = 200  # a class with more has hardly more say in the parts
 _SILENCE_GAUSSIANS, _FILLER_GAUSSIANS = 8, 120
 _STEPS, _FRAMES_A_STEP = 1500, 1024
@@ -43,28 +43,24 @@ class Mixture(NamedTuple):
 
 
 class States(NamedTuple):
-    """Gaussians of unit variance on `(features - centre) @ projection`."""
+    """Gaussians of unit variance."""
 
-    centre: Tensor
-    projection: Tensor
     silence: Mixture
-    filler: Mixture
-    contexts: list[Context]
     means: Tensor
-    """One for each context."""
+    """One for each class of phone."""
 
 
 def context_of(number: int) -> Context:
-    half, neighbour = divmod(number, len(_NEIGHBOURS))
-    name = _NEIGHBOURS[neighbour]
+    half, neighbour = divmod(number, len(NEIGHBOURS))
+    name = NEIGHBOURS[neighbour]
     return Context(PHONES[half // 2].upper(), half % 2, name and name.upper())
 
 
 def classes_of(labels: Labels) -> Tensor:
     """Each frame's class, or -1 if it is not known."""
     half, near, _, crosses = torch.from_numpy(labels).long().flatten(0, -2).T
-    neighbour = torch.where(crosses == 1, _NEIGHBOURS.index(None), near)
-    classes = torch.where(half == HALVES, SILENT, half * len(_NEIGHBOURS) + neighbour)
+    neighbour = torch.where(crosses == 1, NEIGHBOURS.index(None), near)
+    classes = torch.where(half == HALVES, SILENT, half * len(NEIGHBOURS) + neighbour)
     return torch.where(half == IGNORED, -1, classes)
 
 
@@ -82,8 +78,8 @@ def collect(network: Network, batches: Batches, count: int) -> tuple[Tensor, Ten
     return torch.cat(features), torch.cat(classes)
 
 
-def estimate(features: Tensor, classes: Tensor, steps: int = _STEPS) -> States:
-    """Linear discriminant analysis, and then cross-entropy on each frame's state."""
+def estimate(network: Network, features: Tensor, classes: Tensor, steps: int = _STEPS) -> States:
+    """Linear discriminant analysis, and then cross-entropy on each frame's state. It projects `network`."""
     torch.manual_seed(0)
     speech, spoken = features[classes != SILENT].float(), classes[classes != SILENT]
     counts = torch.bincount(spoken, minlength=SILENT).float()
@@ -95,17 +91,15 @@ def estimate(features: Tensor, classes: Tensor, steps: int = _STEPS) -> States:
     rotation, silence, phones = _discriminate(
         projected, classes, silence, (means - centre) @ projection, steps
     )
-    heard = Mixture(*(tensor[counts >= _PRIOR_FRAMES] for tensor in phones))
-    filler = _filler(projected @ rotation, classes != SILENT, heard, steps)
-    contexts = [context_of(number) for number in range(SILENT)]
-    return States(centre, projection @ rotation, silence, filler, contexts, phones.means)
+    network.project(centre, projection @ rotation)
+    return States(silence, phones.means)
 
 
 def _means(sums: Tensor, counts: Tensor) -> Tensor:
     """Each class's mean, smoothed towards the weighted least-squares fit of its parts."""
-    weighted = _PARTS / (counts + _COMMON_FRAMES)
-    normal = weighted.T @ (counts * _PARTS) + 1e-3 * torch.eye(_PARTS.shape[1])
-    prior: Tensor = _PARTS @ torch.linalg.solve(normal, weighted.T @ sums)
+    weighted = PARTS / (counts + _COMMON_FRAMES)
+    normal = weighted.T @ (counts * PARTS) + 1e-3 * torch.eye(PARTS.shape[1])
+    prior: Tensor = PARTS @ torch.linalg.solve(normal, weighted.T @ sums)
     return (sums + _PRIOR_FRAMES * prior) / (counts + _PRIOR_FRAMES)
 
 
@@ -139,11 +133,11 @@ def _discriminate(
     rotation = torch.eye(DIMENSION, requires_grad=True)
     # States that share a part move together, and weight decay holds each near that shared move.
     shared, own, pause = (
-        torch.zeros(n, DIMENSION, requires_grad=True) for n in (_PARTS.shape[1], SILENT, len(silence.means))
+        torch.zeros(n, DIMENSION, requires_grad=True) for n in (PARTS.shape[1], SILENT, len(silence.means))
     )
 
     def mixtures() -> tuple[Mixture, Mixture]:
-        phones = Mixture((means + _PARTS @ shared + own) @ rotation, log_priors[:SILENT])
+        phones = Mixture((means + PARTS @ shared + own) @ rotation, log_priors[:SILENT])
         return silence._replace(means=(silence.means + pause) @ rotation), phones
 
     def loss() -> Tensor:
@@ -157,16 +151,20 @@ def _discriminate(
         return rotation.detach(), *mixtures()
 
 
-def _filler(features: Tensor, is_speech: Tensor, phones: Mixture, steps: int) -> Mixture:
+def filler(features: Tensor, classes: Tensor, means: Tensor, steps: int = _STEPS) -> Mixture:
     """A small mixture that scores a frame as a free loop of phones does: by its best state, less a constant.
 
     The constant brings it, on average, to the likelihood of all the states together, as silence's is.
     """
+    torch.manual_seed(0)
+    features, is_speech = features.float(), classes != SILENT
+    counts = torch.bincount(classes[is_speech], minlength=SILENT)
+    phones = Mixture(*(each[counts >= _PRIOR_FRAMES] for each in (means, counts.log())))
     some = features[is_speech][:: max(1, len(features) // 20_000)]
     together = phones._replace(log_weights=phones.log_weights.log_softmax(dim=0)).log_densities(some)
     phones = phones._replace(log_weights=torch.zeros(len(phones.means)))
     constant = (phones.log_densities(some).amax(dim=1) - together.logsumexp(dim=1)).mean()
-    filler = Mixture(
+    fitted = Mixture(
         *(tensor.clone().requires_grad_() for tensor in _clusters(phones.means, _FILLER_GAUSSIANS))
     )
     weights = torch.where(is_speech, 1.0, 0.3)
@@ -174,8 +172,8 @@ def _filler(features: Tensor, is_speech: Tensor, phones: Mixture, steps: int) ->
     def loss() -> Tensor:
         frames = torch.randint(len(features), (_FRAMES_A_STEP,))
         wanted = phones.log_densities(features[frames]).amax(dim=1) - constant
-        given = filler.log_densities(features[frames]).logsumexp(dim=1)
+        given = fitted.log_densities(features[frames]).logsumexp(dim=1)
         return (weights[frames] * (given - wanted).square()).mean()
 
-    minimise(loss, [{"params": list(filler)}], steps)
-    return Mixture(*(tensor.detach() for tensor in filler))
+    minimise(loss, [{"params": list(fitted)}], steps)
+    return Mixture(*(tensor.detach() for tensor in fitted))

@@ -112,25 +112,22 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
-    """The encoder, and the layers that serve only to train it. Half of the loss lies a block further on."""
+    """Each step gives two frames of `size` features."""
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, size: int = BOTTLENECK) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(10 * BANDS, HIDDEN), nn.Linear(HIDDEN, CHANNELS)
-        self.blocks, self.further = nn.Sequential(*map(Block, AHEAD)), Block(0)
-        self.output, self.further_output = (nn.Linear(CHANNELS, 2 * BOTTLENECK) for _ in range(2))
-        self.head, self.further_head = (nn.Linear(BOTTLENECK, classes) for _ in range(2))
+        self.blocks, self.output = nn.Sequential(*map(Block, AHEAD)), nn.Linear(CHANNELS, 2 * size)
 
-    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, steps, 400) to the logits of both heads, each (batch × 2 × steps, classes)."""
-        rows = self.blocks(self._embed(inputs))
-        further = self.further_output(rms_norm(self.further(rows))).view(-1, BOTTLENECK)
-        return self.head(self.output(rms_norm(rows)).view(-1, BOTTLENECK)), self.further_head(further)
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(batch, steps, 400) to the last block's (batch, steps, channels)."""
+        rows: Tensor = self.blocks(self._embed(inputs))
+        return rows
 
     def features(self, inputs: Tensor) -> Tensor:
-        """(batch, steps, 400) to (batch × 2 × steps, bottleneck)."""
-        features: Tensor = self.output(rms_norm(self.blocks(self._embed(inputs))))
-        return features.view(-1, BOTTLENECK)
+        """(batch, steps, 400) to (batch × 2 × steps, size)."""
+        features: Tensor = self.output(rms_norm(self(inputs)))
+        return features.view(-1, len(self.output.bias) // 2)
 
     def rows(self, inputs: Tensor, after: int) -> tuple[Tensor, Tensor]:
         """The normalised output of the first `after` blocks, and that of all."""
@@ -138,28 +135,28 @@ class Network(nn.Module):
         return rms_norm(early), rms_norm(self.blocks[after:](early))
 
     def dense_layers(self) -> dict[str, nn.Linear]:
-        """The layers before the output, by their names in a model file."""
+        """By their names in a model file."""
         layers = {"input.0": self.first, "input.1": self.second}
         for number, block in enumerate(self.blocks):
             layers |= {f"blocks.{number}.0": block.up, f"blocks.{number}.1": block.down}
-        return layers
+        return layers | {"output": self.output}
+
+    @torch.no_grad()
+    def project(self, centre: Tensor, projection: Tensor) -> None:
+        """Give `(features - centre) @ projection` from now on."""
+        weight, bias = self.output.weight.view(2, -1, CHANNELS), self.output.bias.view(2, -1)
+        self.output.weight = nn.Parameter((projection.T @ weight).flatten(0, 1))
+        self.output.bias = nn.Parameter(((bias - centre) @ projection).flatten())
 
     @torch.no_grad()
     def start_from(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """Take the weights of a model's encoder. The output and the heads are learned again.
-
-        Blocks that it lacks begin by changing nothing.
-        """
-        for block in self.blocks:
-            block.down.weight.zero_()
-            block.down.bias.zero_()
+        """Take the weights of a model's encoder. An output of another size is learned again."""
         for name, layer in self.dense_layers().items():
-            if (weight := arrays.get(f"{name}.weight")) is not None:
+            if (weight := arrays[f"{name}.weight"]).shape == layer.weight.shape:
                 layer.weight.copy_(torch.tensor(weight * arrays[f"{name}.scale"][:, None]))
                 layer.bias.copy_(torch.tensor(arrays[f"{name}.bias"]))
         for number, block in enumerate(self.blocks):
-            if (taps := arrays.get(f"blocks.{number}.taps")) is not None:
-                block.taps.copy_(torch.tensor(taps))
+            block.taps.copy_(torch.tensor(arrays[f"blocks.{number}.taps"]))
 
     def _embed(self, inputs: Tensor) -> Tensor:
         rows: Tensor = self.second(self.first(inputs).relu_())
@@ -167,5 +164,5 @@ class Network(nn.Module):
 
 
 def fastest_precision() -> torch.autocast:
-    """bfloat16 where the processor has matrix units for it (AMX). Elsewhere float32 is faster."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_amx_tile_supported())
+    """bfloat16 where the processor has instructions for it. Elsewhere float32 is faster."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
