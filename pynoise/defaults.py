@@ -8,6 +8,6 @@ TOPOLOGY = "per-utterance"
 BASELINE = "none"
 COMPENSATION = ("vts",)
 REJECT = 0.5
-PAUSE_SECONDS = 0.48
+PAUSE_SECONDS = 0.46
 DETAILED_FRONT_ENDS = {"encoder": "encoder:detail=true"}
 """For a base's front end, the spec that adds features after its usual ones, to hear recorded words."""

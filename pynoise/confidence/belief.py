@@ -16,6 +16,8 @@ from pynoise.core.arrays import Floats
 _NUMBERS = ("odds", "spotting_odds", "filler_cost", "spotting_bonus")
 _POSSIBLE_STRAY = 0.25
 _SURE_STRAY = 0.92  # well above a half, since a stranger's words fit worse than those that taught the rule
+_LIKELY_STRAY, _CHATTER_WORDS, _STRAY_AMID_CHATTER = 0.8, 4, 0.65
+"""So many likely strays show that others are talking, and then any word is more likely to be theirs."""
 _CONTRAST_SCALE = 6.0  # well above 1, since the frames of a word are far from independent
 
 
@@ -104,8 +106,10 @@ class Belief:
         """
         chances = self.stray.probabilities(rows) if self.stray else [0.0] * len(rows)
         is_worth_saving = sum(p > 0.5 for p in said) >= 2
+        is_chatter = sum(chance > _LIKELY_STRAY for chance in chances) >= _CHATTER_WORDS
+        sure = _STRAY_AMID_CHATTER if is_chatter else _SURE_STRAY
         return [
-            chance > (_POSSIBLE_STRAY if is_worth_saving and self.of_sentence([p]) < reject else _SURE_STRAY)
+            chance > (_POSSIBLE_STRAY if is_worth_saving and self.of_sentence([p]) < reject else sure)
             for chance, p in zip(chances, said, strict=True)
         ]
 

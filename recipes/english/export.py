@@ -22,7 +22,7 @@ from pynoise.model import Dictionary, Phones, Settings
 _SILENCE, _FILLER, _PHONE = (0.9, 0.1, 0), (0.9, 0.1, 0), (0.5, 0.48, 0.02)
 SILENCE_BONUS = 1.5
 """Added to the log likelihood of silence: a pause is longer, and more common, than any state of a word."""
-_WORD_PENALTY, _BEAM = 2.0, 55.0
+_WORD_PENALTY, _BEAM = 4.0, 50.0
 _LARGEST_RUN = 2**15 // 127 - 8  # less what rounding can add to 16 weights
 _SPEECH_LEVEL = -26.0  # the encoder ignores the level
 

@@ -33,7 +33,7 @@ from training import Trainer
 from pynoise import Bank
 from pynoise.model.bundled import locate
 
-_FRAME_STEPS, _SEQUENCE_STEPS = (1100, 1900, 4200, 5000, 4200, 4000), (2600, 2600)
+_FRAME_STEPS, _SEQUENCE_STEPS = (1100, 1900, 4200, 5000, 4200, 4000), (2500,)
 _BATCHES_FOR_STATES, _BATCHES_FOR_FILLER = 150, 60
 _DICTIONARY = Path("/usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict")
 

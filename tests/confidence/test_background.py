@@ -70,6 +70,14 @@ def test_a_possible_stray_is_left_out_only_to_save_its_sentence(said, left_out):
     assert np.flatnonzero(rule.strays(log_odds, believed, 0.5)).tolist() == left_out
 
 
+@pytest.mark.parametrize(("likely", "left_out"), [(3, 0), (4, 5)])
+def test_several_likely_strays_take_a_doubtful_one_with_them(likely, left_out):
+    rule = replace(ENGLISH.settings.judge, stray=Classifier([[1e-3], [0]], [1e3, 0]))
+    chances = np.float32([*[0.85] * likely, 0.7, 0.6])
+    strays = rule.strays(np.log(chances / (1 - chances))[:, None], [0.9] * len(chances), 0.5)
+    assert np.flatnonzero(strays).tolist() == list(range(left_out))
+
+
 def test_recorded_words_have_their_own_network_if_there_is_one(tmp_path):
     judged_by(word=constant(0.2), recorded=constant(0.7)).save(tmp_path / "m.model")
     rule, rows = pynoise.Bank.load(tmp_path / "m.model").settings.judge, np.zeros((2, 1), np.float32)

@@ -7,7 +7,7 @@ from pynoise.model import Bank, Settings
 
 # A base is calibrated on the digits. Past the larger size a grammar is likely to narrow the choice again.
 _SIZES = (11, 40)
-_PENALTY, _STRICTNESS = 12.0, 1.0
+_PENALTY, _STRICTNESS = 12.0, 1.3
 
 
 def settings_for(base: Bank, words: int) -> Settings:

@@ -15,12 +15,12 @@ from pynoise.model import Model
 QUIET, NOISY = LEVELS = range(2)
 
 _TRANSITIONS = (0.5, 0.495, 0.005)  # the chances to stay, step and skip
-_HANDICAPS = (2.5, 0.0)
+_HANDICAPS = (3.0, 0.8)
 """For each level, the log weight that a learned Gaussian lacks.
 
 A mean of a few clear takes fits any speech better than a phone's does, as the phones were trained to differ.
 The handicap puts both on one scale against the filler, which the base's rule of belief assumes. In heavy
-noise it would only lose words to silence.
+noise a larger one would lose words to silence.
 """
 _OTHER_LEVEL_SHARE = 0.2  # with which a frame also counts there
 _PRIOR_FRAMES = 1.0

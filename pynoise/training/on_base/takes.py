@@ -22,7 +22,7 @@ _LOUD_DB, _ABOVE_NOISE_DB = 25, 12  # the first is below the loudest frame
 _FRAMES_A_WORD = 3
 _SILENT_DB = 25  # below the corpus's speech
 _SILENT_DBFS = -80
-_SPEECH_SHARE = 0.5  # of the power that rises above the noise
+_SPEECH_SHARE = 0.3  # of the power above the noise; foreign words had half or more, and tones under a tenth
 
 
 class NotSpeechError(CorpusError):
