@@ -19,7 +19,7 @@ from pynoise import FILLER, SILENCE, Analysis, Bank, Lexicon, Model, core
 from pynoise.model import Dictionary, Phones, Settings
 
 # Chosen on the dev sets. Each row is the chance to stay, step and skip.
-_SILENCE, _FILLER, _PHONE = (0.9, 0.1, 0), (0.9, 0.1, 0), (0.5, 0.48, 0.02)
+SILENCE_MOVES, _FILLER_MOVES, PHONE_MOVES = (0.9, 0.1, 0), (0.9, 0.1, 0), (0.5, 0.48, 0.02)
 SILENCE_BONUS = 1.5
 """Added to the log likelihood of silence: a pause is longer, and more common, than any state of a word."""
 _WORD_PENALTY, _BEAM = 4.0, 50.0
@@ -37,7 +37,7 @@ def to_bank(
 ) -> Bank:
     """A bank with no judge yet."""
     spelt = {word: [tuple(map(str.upper, way)) for way in ways] for word, ways in dictionary.items()}
-    transitions = [_SILENCE, _FILLER, *[_PHONE] * SILENT]
+    transitions = [SILENCE_MOVES, _FILLER_MOVES, *[PHONE_MOVES] * SILENT]
     phones = Phones(map(context_of, range(SILENT)))
     hmms = [SILENCE, FILLER], [1, 1], transitions, phones
     lexicon = Lexicon(*hmms, Dictionary.of(spelt), sorted(DIGITS), **word_lists())

@@ -20,14 +20,14 @@ SILENT = HALVES * len(NEIGHBOURS)
 """The class of silence. Every other class is a half of a phone beside one of `NEIGHBOURS`."""
 _HALF_OF = torch.arange(SILENT) // len(NEIGHBOURS)
 _SIDE_OF = _HALF_OF % 2 * len(NEIGHBOURS) + torch.arange(SILENT) % len(NEIGHBOURS)
-PARTS = torch.cat([torch.nn.functional.one_hot(part) for part in (_HALF_OF, _SIDE_OF)], dim=1).float()
+_PARTS = torch.cat([torch.nn.functional.one_hot(part) for part in (_HALF_OF, _SIDE_OF)], dim=1).float()
 """A class is its half-phone, plus its neighbour on that side. So one that was never heard has a mean too."""
 
 DIMENSION = 96
 _SHRINKAGE = 0.4  # of the shared covariance, towards the identity
 _TEMPERATURE = 3.0
 _PRIOR_FRAMES = 30
-"""A mean leans towards the sum of its `PARTS` as if so many frames lay there."""
+"""A mean leans towards the sum of its `_PARTS` as if so many frames lay there."""
 _COMMON_FRAMES = 200  # a class with more has hardly more say in the parts
 _SILENCE_GAUSSIANS, _FILLER_GAUSSIANS = 8, 120
 _STEPS, _FRAMES_A_STEP = 1500, 1024
@@ -48,6 +48,26 @@ class States(NamedTuple):
     silence: Mixture
     means: Tensor
     """One for each class of phone."""
+
+
+class Shifts(torch.nn.Module):
+    """Learned moves of the means.
+
+    States that share a part move together, and weight decay holds each near that shared move.
+    """
+
+    def __init__(self, start: States) -> None:
+        super().__init__()
+        self._start = start
+        self.shared, self.own, self.pause = (
+            torch.nn.Parameter(torch.zeros(count, DIMENSION))
+            for count in (_PARTS.shape[1], SILENT, len(start.silence.means))
+        )
+
+    def states(self) -> States:
+        silence, means = self._start
+        moved = silence._replace(means=silence.means + self.pause)
+        return States(moved, means + _PARTS @ self.shared + self.own)
 
 
 def context_of(number: int) -> Context:
@@ -97,9 +117,9 @@ def estimate(network: Network, features: Tensor, classes: Tensor, steps: int = _
 
 def _means(sums: Tensor, counts: Tensor) -> Tensor:
     """Each class's mean, smoothed towards the weighted least-squares fit of its parts."""
-    weighted = PARTS / (counts + _COMMON_FRAMES)
-    normal = weighted.T @ (counts * PARTS) + 1e-3 * torch.eye(PARTS.shape[1])
-    prior: Tensor = PARTS @ torch.linalg.solve(normal, weighted.T @ sums)
+    weighted = _PARTS / (counts + _COMMON_FRAMES)
+    normal = weighted.T @ (counts * _PARTS) + 1e-3 * torch.eye(_PARTS.shape[1])
+    prior: Tensor = _PARTS @ torch.linalg.solve(normal, weighted.T @ sums)
     return (sums + _PRIOR_FRAMES * prior) / (counts + _PRIOR_FRAMES)
 
 
@@ -131,14 +151,11 @@ def _discriminate(
     """A further map of the features, and better means."""
     log_priors = ((torch.bincount(classes) + 1) / len(classes)).log()
     rotation = torch.eye(DIMENSION, requires_grad=True)
-    # States that share a part move together, and weight decay holds each near that shared move.
-    shared, own, pause = (
-        torch.zeros(n, DIMENSION, requires_grad=True) for n in (PARTS.shape[1], SILENT, len(silence.means))
-    )
+    shifts = Shifts(States(silence, means))
 
     def mixtures() -> tuple[Mixture, Mixture]:
-        phones = Mixture((means + PARTS @ shared + own) @ rotation, log_priors[:SILENT])
-        return silence._replace(means=(silence.means + pause) @ rotation), phones
+        quiet, moved = shifts.states()
+        return quiet._replace(means=quiet.means @ rotation), Mixture(moved @ rotation, log_priors[:SILENT])
 
     def loss() -> Tensor:
         frames = torch.randint(len(features), (_FRAMES_A_STEP,))
@@ -146,7 +163,8 @@ def _discriminate(
         logits = torch.cat([phones, quiet.logsumexp(dim=1, keepdim=True) + log_priors[SILENT]], dim=1)
         return torch.nn.functional.cross_entropy(logits, classes[frames])
 
-    minimise(loss, [{"params": [rotation, shared, pause]}, {"params": [own], "weight_decay": 0.5}], steps)
+    free, held = [rotation, shifts.shared, shifts.pause], [shifts.own]
+    minimise(loss, [{"params": free}, {"params": held, "weight_decay": 0.5}], steps)
     with torch.no_grad():
         return rotation.detach(), *mixtures()
 

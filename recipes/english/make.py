@@ -102,7 +102,7 @@ def _on_sequences(
     loss = SequenceLoss(network, states_of(base), batches.talk)
     Trainer(loss, checkpoint, steps).train(batches)
     with torch.no_grad():
-        return network, loss.states()
+        return network, loss.shifts.states()
 
 
 if __name__ == "__main__":

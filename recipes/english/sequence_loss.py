@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 from alignment import PAUSE
-from export import SILENCE_BONUS
+from export import PHONE_MOVES, SILENCE_BONUS, SILENCE_MOVES
 from forward_backward import Hmm, occupancies
-from gaussians import NEIGHBOURS, PARTS, SILENT, States, classes_of
+from gaussians import NEIGHBOURS, SILENT, Shifts, States, classes_of
 from network import Network, fastest_precision
 from numpy.typing import NDArray
 from talk import Labels, Talk
@@ -20,7 +20,7 @@ _SCALE = 0.35  # on the log likelihoods, since frames are far from independent
 _FRAME_WEIGHT = 0.2
 """Of each frame's cross-entropy, which keeps its scores fit for the rule of belief."""
 _TOLERANCE = 2  # frames by which a state may stray from its alignment
-_STAY, _STAY_SILENT, _LEAK = 0.5, 0.9, 1e-3
+_LEAK = 1e-3
 _UNKNOWN_LIKELIHOOD = 0.1  # of a word that the dictionary lacks, against the frame's best state
 _DRAWS, _FRAMES_A_DRAW, _LEAST_VISITS = 30_000, 400, 2
 
@@ -32,12 +32,7 @@ class SequenceLoss(nn.Module):
 
     def __init__(self, network: Network, states: States, talk: Talk) -> None:
         super().__init__()
-        self.network, self._start = network, states
-        # States that share a part move together, and weight decay holds each near that shared move.
-        self.shared, self.own, self.pause = (
-            nn.Parameter(torch.zeros(count, states.means.shape[1]))
-            for count in (PARTS.shape[1], SILENT, len(states.silence.means))
-        )
+        self.network, self.shifts = network, Shifts(states)
         rng = np.random.default_rng(0)
         classes = torch.cat([classes_of(talk.draw(_FRAMES_A_DRAW, rng)[1][::2]) for _ in range(_DRAWS)])
         classes = classes[classes >= 0]
@@ -55,20 +50,14 @@ class SequenceLoss(nn.Module):
         """The parameters that AdamW takes with settings of their own. `pace` multiplies the learning rate."""
         return [
             {"params": list(self.network.output.parameters())},
-            {"params": [self.shared, self.pause], "pace": 3, "weight_decay": 0},
-            {"params": [self.own], "pace": 3, "weight_decay": 0.3},
+            {"params": [self.shifts.shared, self.shifts.pause], "pace": 3, "weight_decay": 0},
+            {"params": [self.shifts.own], "pace": 3, "weight_decay": 0.3},
         ]
-
-    def states(self) -> States:
-        silence, means = self._start
-        return States(
-            silence._replace(means=silence.means + self.pause), means + PARTS @ self.shared + self.own
-        )
 
     def forward(self, inputs: Tensor, labels: Labels) -> Tensor:
         with fastest_precision():
             features = self.network.features(inputs)
-        silence, means = self.states()
+        silence, means = self.shifts.states()
         means = means[self._heard[:-1]]
         rounded, offsets = means.to(features.dtype), -means.square().sum(dim=1) / 2
         pauses = silence.log_densities(features.float()).logsumexp(dim=1, keepdim=True)
@@ -123,7 +112,7 @@ def _phone_bigram(classes: NDArray[np.int64], visits: NDArray[np.int64], priors:
         for ends in ((middle, border), (border, middle))
     )
     enter = visits / np.bincount(sources, visits)[sources]
-    stay = np.where(classes == SILENT, _STAY_SILENT, _STAY)
+    stay = np.where(classes == SILENT, SILENCE_MOVES[0], PHONE_MOVES[0])
     return Hmm(sources, targets, enter.astype(np.float32), stay.astype(np.float32), _LEAK * priors)
 
 
